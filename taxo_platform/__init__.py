@@ -1,0 +1,1 @@
+"""Taxo Platform keeps taxonomies and ontologies complete."""

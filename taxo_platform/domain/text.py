@@ -1,0 +1,41 @@
+"""How labels are spelled for models and compared for sameness."""
+
+import re
+import unicodedata
+
+_WORD_JOINT = re.compile(r"_+|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_MARKUP = re.compile(r"</?(?:a|b|i|p|br|em|ul|ol|li|code|span|strong|sub|sup)\b[^<>]*>")
+# "+" and "#" tell C from C++ and C#; a minus that ends a word tells CD4- from CD4.
+_WORD = re.compile(r"[^\W_]+(?:[+#]+|-(?!\S))?")
+_POSSESSIVE = re.compile(r"['\u2019]s\b")
+_PLURAL = re.compile(r"(?<=ss)es$|(?<=[cs]h)es$|(?<=x)es$|(?<![isu])s$")
+
+
+def spoken(label: str) -> str:
+    """Write an identifier-like label as words: `PlayAction` gives "Play Action"."""
+    return " ".join(_WORD_JOINT.sub(" ", label).split()) or label
+
+
+def prose(definition: str) -> str:
+    """A definition on one line, without HTML tags."""
+    return " ".join(_MARKUP.sub("", definition).split())
+
+
+def described(label: str, definition: str) -> str:
+    """The text that stands for a concept or term as a whole."""
+    return f"{spoken(label)}: {prose(definition)}" if definition else spoken(label)
+
+
+def words(text: str) -> list[str]:
+    """The words of a text in lower case and without English plural endings."""
+    folded = _POSSESSIVE.sub("", unicodedata.normalize("NFKC", spoken(text)).casefold())
+    return [_singular(word) if word[-1] == "s" and len(word) > 3 else word for word in _WORD.findall(folded)]
+
+
+def name_key(label: str) -> str:
+    """Equal for labels that differ only in case, punctuation or plural endings."""
+    return " ".join(words(label)) or label.strip()
+
+
+def _singular(word: str) -> str:
+    return word[:-3] + "y" if word.endswith("ies") and len(word) > 4 else _PLURAL.sub("", word)
