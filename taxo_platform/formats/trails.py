@@ -1,0 +1,122 @@
+"""Hierarchies given as the labels on the way down to each concept: level columns, paths and outlines."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from taxo_platform.formats import limits
+from taxo_platform.formats.draft import Draft, place
+
+Path = tuple[str, ...]
+
+# Values of `--column id=` that say what makes a concept, where the file has no ids.
+IDENTITIES = ("@label", "@path")
+_PATH_SEPARATORS = (" > ", ">>", "->", ">", "\u00bb", "\u203a", "\u2192", "::", "|", "\\", " / ", "/")
+_REPEATED_BRANCH_SHARE = 0.9
+
+
+class Trail(NamedTuple):
+    line: int
+    labels: Path
+    # The id of each step, or "" where the source gives none.
+    ids: Path
+
+
+def split_path(paths: Sequence[str]) -> list[Path]:
+    """Split at one separator for the whole file, so that "Audio/Video" survives where ">" is used."""
+    counts = {separator: sum(separator in path for path in paths) for separator in _PATH_SEPARATORS}
+    most = max(counts.values())
+    separator = next(separator for separator, count in counts.items() if count * 2 >= most)
+    return [tuple(filter(None, map(str.strip, path.split(separator)))) for path in paths]
+
+
+def trails_by_depth(steps: Iterable[tuple[int, int, str, str]], name: str) -> list[Trail]:
+    """Put each (line, depth, label, id) under the nearest step before it that is less deep."""
+    trails = []
+    open_steps: list[tuple[int, Trail]] = [(-1, Trail(0, (), ()))]
+    for line, depth, label, key in steps:
+        while open_steps[-1][0] >= depth:
+            open_steps.pop()
+        limits.check_depth(len(open_steps), place(name, line))
+        above = open_steps[-1][1]
+        trails.append(Trail(line, (*above.labels, label), (*above.ids, key)))
+        open_steps.append((depth, trails[-1]))
+    return trails
+
+
+def add_trails(draft: Draft, trails: Sequence[Trail], identity: str | None = None) -> list[str]:
+    """Declare every step of every trail, and return the id at the end of each ("" for an empty trail)."""
+    lines: dict[Path, int] = {}
+    stated: dict[Path, str] = {}
+    for line, labels, keys in trails:
+        if len(labels) > limits.MAX_DEPTH:
+            limits.check_depth(len(labels), place(draft.name, line))
+        for depth, key in enumerate(keys, 1):
+            lines.setdefault(labels[:depth], line)
+            if key:
+                stated[labels[:depth]] = min(key, stated.get(labels[:depth], key))
+    ids = _ids(draft, lines, stated, identity)
+
+    ends = []
+    for line, labels, keys in trails:
+        above = ""
+        for depth, key in enumerate(keys, 1):
+            concept_id = key or ids[labels[:depth]]
+            entry = draft.entries.get(concept_id)
+            if entry is None or key:
+                entry = draft.add(concept_id, labels[depth - 1], line)
+            if above and (key or above != concept_id):
+                entry.parents.setdefault(above, line)
+            above = concept_id
+        ends.append(above)
+    return ends
+
+
+def _ids(
+    draft: Draft, lines: dict[Path, int], stated: dict[Path, str], identity: str | None
+) -> dict[Path, str]:
+    places = Counter(path[-1] for path in lines)
+    repeated = sum(count > 1 for count in places.values())
+    merged = identity == "@label" or (not identity and not stated and _repeats_branches(lines))
+    if repeated and not identity and not stated:
+        choice = "one concept with several parents" if merged else "a separate concept at each place"
+        other = "@path to keep them apart" if merged else "@label to join them"
+        message = (
+            f"{repeated} labels stand at several places, and each is {choice}. Give --column id={other}."
+        )
+        draft.note("repeated_labels", message)
+
+    taken = set(stated.values())
+    ids: dict[Path, str] = {}
+    # A path comes after its beginnings, so its parent's id is known.
+    for path, line in lines.items():
+        label = path[-1]
+        if path in stated:
+            ids[path] = stated[path]
+            continue
+        if len(path) == 1 or (identity != "@path" and (merged or places[label] == 1) and label not in taken):
+            ids[path] = label
+        else:
+            ids[path] = f"{ids[path[:-1]]} > {label}"
+        if stated and len(stated) * 2 > len(lines):
+            message = f"'{' > '.join(path)}' has no id of its own. It was given '{ids[path]}'."
+            draft.note("missing_id", message, line, ids[path])
+    return ids
+
+
+def _repeats_branches(paths: Iterable[Path]) -> bool:
+    """A file that writes out a graph lists the same children wherever a label recurs; a tree does not."""
+    children: dict[Path, set[str]] = {}
+    for path in paths:
+        children.setdefault(path, set())
+        if len(path) > 1:
+            children[path[:-1]].add(path[-1])
+    listings = defaultdict(list)
+    for path, below in children.items():
+        listings[path[-1]].append(below)
+    alike = [
+        all(below == lists[0] for below in lists)
+        for lists in listings.values()
+        if len(lists) > 1 and any(lists)
+    ]
+    return bool(alike) and sum(alike) >= _REPEATED_BRANCH_SHARE * len(alike)
