@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import lzma
 import tarfile
 import zipfile
@@ -15,6 +16,7 @@ from typing import IO, Any
 
 from taxo_platform.domain.errors import InputError
 from taxo_platform.formats import limits
+from taxo_platform.formats.draft import place
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
@@ -147,6 +149,18 @@ def open_source(path: Path, name: str | None = None) -> Source:
 def text_file(text: str, name: str) -> File:
     content = text.encode(errors="replace")
     return File(name, partial(io.BytesIO, content), len(content))
+
+
+def parse_json(text: str, name: str, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        where, cause = place(name, first_line + error.lineno - 1), error.msg
+    except (RecursionError, ValueError):
+        where, cause = name, "it is nested too deeply or holds too long a number"
+    raise InputError(
+        f"{where} is not valid JSON ({cause}). The file may be cut short; otherwise mend that place."
+    )
 
 
 def _decode(content: bytes) -> tuple[str, str]:

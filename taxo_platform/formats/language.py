@@ -11,6 +11,8 @@ _SAMPLE_CONCEPTS = 400
 _PASSAGES = 8
 _SHORTEST_PASSAGE_BYTES = 60
 _AGREEMENT = 0.75
+_ENGLISH = {"the", "and", "with", "that", "which", "from"}
+_ENGLISH_SHARE = 0.02
 
 
 def primary(tag: str) -> str:
@@ -51,7 +53,8 @@ def _identified(draft: Draft) -> str:
     # Codes say nothing about a language.
     words = [word for word in " ".join(texts).split() if not any(map(str.isdigit, word))]
     count = min(_PASSAGES, len(" ".join(words).encode()) // _SHORTEST_PASSAGE_BYTES)
-    if count < 2:
+    # Plain English is spared the second that the model takes to load.
+    if count < 2 or sum(word in _ENGLISH for word in words) > _ENGLISH_SHARE * len(words):
         return "en"
     import py3langid
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from taxo_platform.domain.errors import InputError
-from taxo_platform.formats.grid import FORMULA
+from taxo_platform.formats.tables.grid import FORMULA
 
 Rows = Iterable[Sequence[object]]
 

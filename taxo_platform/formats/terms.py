@@ -1,16 +1,15 @@
 """Term lists, and the other small tables that commands take."""
 
-import csv
 from collections.abc import Sequence
 from pathlib import Path
 
 from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.errors import InputError
 from taxo_platform.formats import limits
-from taxo_platform.formats.columns import assign, listed, role_of, spelled
 from taxo_platform.formats.draft import place
 from taxo_platform.formats.files import File, open_source, text_file
-from taxo_platform.formats.grid import Grid, Row, Table, find_table, grids_of, table_under
+from taxo_platform.formats.tables.columns import assign, listed, role_of, spelled
+from taxo_platform.formats.tables.grid import Grid, Row, Table, find_table, grids_of, table_under, unquoted
 from taxo_platform.formats.tidy import one_line
 
 _TERM_ROLES = ("id", "label", "definition", "context")
@@ -111,14 +110,5 @@ def _lines(file: File, after: int) -> Table:
     for line, text in enumerate(file.text().split("\n"), 1):
         label = one_line(text)
         if line > after and label.strip(",;") and not label.startswith("# "):
-            rows.append(Row(line, [_unquoted(label)]))
+            rows.append(Row(line, [unquoted(label)]))
     return Table(file.name, ["label"], rows)
-
-
-def _unquoted(label: str) -> str:
-    """A spreadsheet that saves one column as CSV quotes the labels that hold a comma."""
-    try:
-        (cell,) = next(csv.reader([label], strict=True)) if label.startswith('"') else [label]
-    except (csv.Error, ValueError):
-        return label
-    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell

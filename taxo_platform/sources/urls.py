@@ -3,7 +3,7 @@
 import re
 
 _SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]+://")
-_PLAIN_AUTHORITY = re.compile(r"(?:[^:@/?#]*|\[[^\]]*\])(?::\d*)?(?:[/?#]|$)")
+_PLAIN_AUTHORITY = re.compile(r"(?:[^:@/?#]*|\[[^\]]*\])(?::\d+)?(?:[/?#]|$)")
 _HIDDEN = "***"
 
 

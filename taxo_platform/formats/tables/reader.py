@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from taxo_platform.domain.errors import InputError
-from taxo_platform.formats.codes import parents_by_code
-from taxo_platform.formats.columns import TAXONOMY_ROLES, Columns, assign, count_known, listed, spelled
 from taxo_platform.formats.draft import DEFINITION, LABEL, SYNONYM, Draft, ReadOptions, place
 from taxo_platform.formats.files import Source
-from taxo_platform.formats.grid import Grid, Row, Table, find_table, grids_of, table_under
-from taxo_platform.formats.parent_cells import ParentCells
+from taxo_platform.formats.tables.codes import parents_by_code
+from taxo_platform.formats.tables.columns import TAXONOMY_ROLES, Columns, assign, count_known, listed, spelled
+from taxo_platform.formats.tables.grid import Grid, Row, Table, find_table, grids_of, table_under
+from taxo_platform.formats.tables.parent_cells import ParentCells
+from taxo_platform.formats.tables.trails import IDENTITIES, Trail, add_trails, split_path, trails_by_depth
 from taxo_platform.formats.tidy import one_line
-from taxo_platform.formats.trails import IDENTITIES, Trail, add_trails, split_path, trails_by_depth
 
 _TEXT_KINDS = {"label": LABEL, "synonyms": SYNONYM, "definition": DEFINITION}
 _YES = {"true", "t", "yes", "y", "1", "1.0", "x", "obsolete", "deprecated", "wahr", "vrai", "verdadero"}

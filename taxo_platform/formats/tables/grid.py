@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 import warnings
 import zipfile
@@ -15,7 +14,7 @@ from typing import Any, NamedTuple
 
 from taxo_platform.domain.errors import InputError
 from taxo_platform.formats.draft import place
-from taxo_platform.formats.files import File
+from taxo_platform.formats.files import File, parse_json
 
 # Text that a spreadsheet would run as a formula, behind any apostrophes that guard it.
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -72,7 +71,14 @@ def grids_of(file: File) -> list[Grid]:
 
 
 def find_table(grids: Sequence[Grid], known: Callable[[list[str]], int]) -> Table | None:
-    """The table under the row in which `known` counts the most column names, if it counts any."""
+    found = find_header(grids, known)
+    return table_under(*found) if found else None
+
+
+def find_header(
+    grids: Sequence[Grid], known: Callable[[list[str]], int]
+) -> tuple[Grid, Row, list[str]] | None:
+    """The row in which `known` counts the most column names, its grid, and other sheets with such a row."""
     best: dict[int, tuple[tuple[int, bool], Row]] = {}
     for number, grid in enumerate(grids):
         width, data_rows = grid.usual_width, 0
@@ -90,7 +96,7 @@ def find_table(grids: Sequence[Grid], known: Callable[[list[str]], int]) -> Tabl
     chosen = max(best, key=lambda number: best[number][0])
     grid, (score, header_row) = grids[chosen], best[chosen]
     others = [grids[n].name for n in best if n != chosen and not grid.separator and best[n][0] == score]
-    return table_under(grid, header_row, others)
+    return grid, header_row, others
 
 
 def table_under(grid: Grid, header_row: Row, other_sheets: Sequence[str] = ()) -> Table:
@@ -166,25 +172,24 @@ def _delimited(text: str, separator: str, name: str) -> Grid:
     return Grid(name, list(islice(split(text[:100_000]), _HEADER_SEARCH_ROWS)), all_rows, separator)
 
 
+def unquoted(line: str) -> str:
+    """A line as its one cell: a spreadsheet that saves one column as CSV quotes the cells that hold a comma."""
+    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
+    return _unguarded(quoted[1].replace('""', '"') if quoted else line)
+
+
 def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
 def _records(text: str, name: str) -> list[Row]:
-    records: list[tuple[int, Any]] = []
-    line = 0
-    try:
-        if text.lstrip().startswith("["):
-            records = list(enumerate(json.loads(text), 1))
-        else:
-            for line, record in enumerate(text.split("\n"), 1):
-                if record.strip():
-                    records.append((line, json.loads(record)))
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{place(name, line or getattr(error, 'lineno', None))} is not valid JSON "
-            f"({getattr(error, 'msg', error)}). The file may be cut short. Give one object a line."
-        ) from None
+    if text.lstrip().startswith("["):
+        records = list(enumerate(parse_json(text, name), 1))
+    elif re.match(r"\s*\{\s*\n", text):
+        records = [(1, parse_json(text, name))]
+    else:
+        lines = enumerate(text.split("\n"), 1)
+        records = [(line, parse_json(record, name, line)) for line, record in lines if record.strip()]
     for line, record in records:
         if not isinstance(record, dict):
             raise InputError(f"{name}: record {line} is not a JSON object. Give one object a line.")

@@ -1,0 +1,1 @@
+"""Databases in their publishers' own layouts: WordNet, GeoNames and the UMLS."""

@@ -1,0 +1,1 @@
+"""Taxonomies in tables and plain text: parent columns, levels, paths, codes and outlines."""
