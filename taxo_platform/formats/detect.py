@@ -39,8 +39,7 @@ def detect_format(source: Source, options: ReadOptions) -> str:
     if file.is_workbook or any(header not in IDENTITIES for header in options.columns.values()):
         return "table"
     head = file.head.strip()
-    # The last line of a head may be incomplete.
-    lines = [line for line in file.head.split("\n")[: -1 if len(head) > 30_000 else None] if line.strip()]
+    lines = [line for line in file.head.split("\n") if line.strip()]
     content = [line.strip() for line in lines if not line.lstrip().startswith(("#", "!"))] or [head]
     for name, opening in _OPENINGS.items():
         if opening.match(content[0]):
@@ -55,7 +54,7 @@ def detect_format(source: Source, options: ReadOptions) -> str:
         return _xml_format(file)
     if _JSON.match(head):
         return _json_format(file)
-    if re.match(r"(?:Prefix: +\S*: *<|Ontology: *(?:<|$))", content[0]):
+    if re.match(r"(?:Prefix: +\S*[:=] *<|Ontology: *(?:<|$))", content[0]):
         raise InputError(
             f"{file.name} is OWL in Manchester syntax, which is not read. Save it as RDF/XML or Turtle."
         )
@@ -92,7 +91,7 @@ def _json_format(file: File) -> str:
 
 def _text_format(file: File, lines: list[str]) -> str:
     grids = grids_of(text_file(file.head, file.name))
-    if find_header(grids, lambda header: count_known(header, {}) // 2):
+    if find_header(grids, lambda header: max(0, count_known(header, {}) - 1)):
         return "table"
     if looks_like_paths(lines):
         return "paths"

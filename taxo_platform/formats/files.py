@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
@@ -30,6 +31,10 @@ _UNREAD_KINDS = {
     b"\xfd7zXZ": "packed with xz. Unpack it, or use gzip or zip",
     b"{\\rtf": "rich text. Save it as plain text",
 }
+_HTML = re.compile(
+    r"(?>\s+|<\?.*?\?>|<!--.*?-->)*+<(?:!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL
+)
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _PAPERWORK = ("readme", "license", "licence", "copying", "changelog", "notice", "citation", "catalog-v0")
 
 
@@ -65,7 +70,9 @@ class File:
     @cached_property
     def head(self) -> str:
         """The first text, enough to tell the format by."""
-        return _decode(self.start)[0]
+        end = self.start.rfind(b"\n") if len(self.start) == _HEAD_BYTES else -1
+        # Stopping at a line end, and at an even length, cuts no character in two.
+        return _decode(self.start[: end + end % 2] if end > 4096 else self.start)[0]
 
     def content(self) -> bytes:
         with self.open() as stream:
@@ -94,8 +101,7 @@ class File:
             raise InputError(f"{self.name} is empty. Check the export or download that made it.")
         if sum(character < "\t" for character in self.head[:4096]) > 2 + len(self.head[:4096]) // 100:
             raise InputError(f"{self.name} is not a text file. Save it as UTF-8 text or as XLSX.")
-        opening = self.head.lstrip()[:2000].lower()
-        if opening.startswith("<") and any(tag in opening for tag in ("<!doctype html", "<html", "<body")):
+        if _HTML.match(self.head):
             raise InputError(
                 f"{self.name} is an HTML page, perhaps an error or sign-in page. "
                 "Use the address of the raw file, or download it again."
@@ -166,13 +172,16 @@ def parse_json(text: str, name: str, first_line: int = 1) -> Any:
 def _decode(content: bytes) -> tuple[str, str]:
     from bs4.dammit import UnicodeDammit
 
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    decoded = UnicodeDammit(content or b"\n", user_encodings=["utf-8", "windows-1252"])
     text = (decoded.unicode_markup or "").replace("\r\n", "\n").replace("\r", "\n")
+    if text[:100].lstrip().startswith("```"):
+        # Text copied from a chat or a read-me comes in a code fence.
+        text = _FENCE.sub("", text)
     return text, decoded.original_encoding or "utf-8"
 
 
 def _on_disk(path: Path, name: str) -> File:
-    return File(name, partial(path.open, "rb"), path.stat().st_size)
+    return File(name, lambda: path.open("rb"), path.stat().st_size)
 
 
 def _gunzipped(packed: File) -> File:

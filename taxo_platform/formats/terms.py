@@ -46,7 +46,13 @@ def read_rows(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
                 f"{table.name} has {fault} column '{column}'; its header holds {listed(table.header)}. "
                 f"It needs a header with: {', '.join(required)}."
             )
-    return [{key: cell for key, cell in zip(keys, row.cells, strict=True) if key} for row in table.rows]
+    rows = _with_closing_rows(table, [keys.index(column) for column in wanted.values()])
+    return [{key: one_line(cell) for key, cell in zip(keys, row.cells, strict=True) if key} for row in rows]
+
+
+def _with_closing_rows(table: Table, needed: list[int]) -> list[Row]:
+    """A skipped row cannot be reported here, so one that looks like a note stays if it could be data."""
+    return [*table.rows, *(row for row in table.skipped if all(row.cells[at] for at in needed))]
 
 
 def _terms(file: File) -> list[Term]:
@@ -63,7 +69,7 @@ def _terms(file: File) -> list[Term]:
 
     terms: list[Term] = []
     lines: dict[str, int] = {}
-    for number, (line, cells) in enumerate(table.rows, 1):
+    for number, (line, cells) in enumerate(_with_closing_rows(table, [positions["label"]]), 1):
         values = {role: one_line(cells[positions[role]]) if role in positions else "" for role in _TERM_ROLES}
         term = Term(**values | {"id": values["id"] or str(number)})
         if not term.label:
@@ -84,11 +90,12 @@ def _known(header: list[str]) -> int:
     roles = {found[0] for found in map(role_of, header) if found}
     if len(roles) > 1 and roles & set(_TERM_ROLES):
         return len(roles)
-    return int(any(spelled(cell) in _LONE_HEADERS for cell in header))
+    brief = all(len(cell.split()) <= 4 for cell in header)
+    return int(brief and any(spelled(cell) in _LONE_HEADERS for cell in header))
 
 
 def _without_header(file: File, grids: list[Grid]) -> Table:
-    """A label and perhaps a definition on each row. Only tabs and cells separate them, as labels hold commas."""
+    """A label and perhaps a definition on each row. Labels hold commas, so those separate nothing."""
     grid = next((grid for grid in grids if grid.first_rows), grids[0])
     rows = grid.all_rows()
     if rows and rows[0].line == 0:

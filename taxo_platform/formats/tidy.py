@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Literal
 
 from taxo_platform.domain.concepts import Concept, Relation, Translation
@@ -22,8 +21,10 @@ from taxo_platform.formats.draft import (
     place,
 )
 from taxo_platform.formats.language import primary
+from taxo_platform.formats.ontology.vocabulary import OBSOLETE_CLASSES, UNIVERSAL_CLASSES
 
-OWL_THING = frozenset({"http://www.w3.org/2002/07/owl#Thing", "owl:Thing"})
+# Classes of OWL itself, which tables exported from ontologies list like any other.
+BUILT_IN = frozenset({*UNIVERSAL_CLASSES, *OBSOLETE_CLASSES, "owl:Thing"})
 _TRANSLATED_KINDS: dict[int, Literal["label", "synonym", "definition"]] = {
     LABEL: "label",
     SPARE_LABEL: "label",
@@ -35,18 +36,19 @@ _TRANSLATED_KINDS: dict[int, Literal["label", "synonym", "definition"]] = {
 
 def one_line(text: str) -> str:
     """A name with single spaces, composed accents and no NUL."""
-    if not text.isprintable():
+    if text.isprintable() and "  " not in text:
+        text = text.strip()
+    else:
         text = text.replace("\0", "").replace("\ufeff", "").replace("\u200b", "")
         # JSON can spell half of a surrogate pair, which no database takes.
-        text = text.encode(errors="replace").decode()
-    text = " ".join(text.split())
+        text = " ".join(text.encode(errors="replace").decode().split())
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def tidy(draft: Draft, language: str) -> list[Concept]:
     """The draft's concepts in the order of their ids. Findings are added to the draft."""
-    for thing in OWL_THING:
-        draft.entries.pop(thing, None)
+    for built_in in BUILT_IN:
+        draft.entries.pop(built_in, None)
     _mend_edges(draft)
     _break_cycles(draft)
     return [_concept(draft, concept_id, language) for concept_id in sorted(draft.entries)]
@@ -57,8 +59,9 @@ def _mend_edges(draft: Draft) -> None:
     for child, entry in list(entries.items()):
         for parent, line in list(entry.parents.items()):
             above = entries.get(parent)
-            if parent in OWL_THING or not parent:
+            if parent in BUILT_IN or not parent:
                 del entry.parents[parent]
+                entry.obsolete |= parent in OBSOLETE_CLASSES
             elif parent == child:
                 del entry.parents[parent]
                 draft.note("self_parent", f"{child} is its own parent. The edge was dropped.", line, child)
@@ -95,8 +98,8 @@ def _with_lines(concept_id: str, entry: Entry, tangle: Iterable[str]) -> str:
 def _concept(draft: Draft, concept_id: str, language: str) -> Concept:
     entry = draft.entries[concept_id]
     own, foreign = _by_language(entry.texts, language)
-    names = [text for kind, _, text in own if kind <= SPARE_LABEL]
-    label = names[0] if names else _stand_in_label(draft, concept_id, foreign, language)
+    named = own and own[0][0] <= SPARE_LABEL
+    label = own[0][2] if named else _stand_in_label(draft, concept_id, foreign, language)
     if len(label) > limits.MAX_LABEL_LENGTH:
         limits.check_label(label, place(draft.name, entry.line))
     if "\0" in concept_id or len(concept_id.encode(errors="replace")) > limits.MAX_ID_BYTES:
@@ -104,29 +107,37 @@ def _concept(draft: Draft, concept_id: str, language: str) -> Concept:
             f"{place(draft.name, entry.line)}: the id {concept_id[:40]!r} holds a NUL character or is longer "
             f"than the limit of {limits.MAX_ID_BYTES:,} bytes. Give the concept a short id."
         )
-    if len(names) > 1 and own[0][:2] == own[1][:2] and not entry.external:
-        message = f"{concept_id} has several labels. '{label}' is used, and '{names[1]}' became a synonym."
+    if named and len(own) > 1 and own[0][:2] == own[1][:2] and not entry.external:
+        message = f"{concept_id} has several labels. '{label}' is used, and '{own[1][2]}' became a synonym."
         draft.note("several_labels", message, entry.line, concept_id)
-    concept = Concept(
+    definition, synonyms = "", set()
+    for kind, _, text in own:
+        if kind >= DEFINITION:
+            definition = text
+            break
+        if text != label:
+            synonyms.add(text)
+    return Concept(
         concept_id,
         label,
         tuple(sorted(entry.parents)),
-        next((text for kind, _, text in own if kind >= DEFINITION), ""),
-        tuple(sorted({text for kind, _, text in own if kind <= SYNONYM and text != label})),
+        definition,
+        tuple(sorted(synonyms)),
         entry.obsolete,
         tuple(sorted(set(map(one_line, entry.replaced_by)))) if entry.replaced_by else (),
         entry.external,
         _translations(foreign) if foreign else (),
+        tuple(sorted(set(map(_clean_relation, entry.relations)))) if entry.relations else (),
     )
-    if not entry.relations:
-        return concept
-    relations = {Relation(one_line(name), one_line(target)) for name, target in entry.relations}
-    return replace(concept, relations=tuple(sorted(relations)))
+
+
+def _clean_relation(relation: Relation) -> Relation:
+    return relation if "".join(relation).isprintable() else Relation(*map(one_line, relation))
 
 
 def _by_language(texts: list[Text], language: str) -> tuple[list[tuple[int, int, str]], list[Text]]:
     """Clean texts in the working language, best first, and those in other languages."""
-    own, foreign = set(), set()
+    own, foreign = set(), []
     for kind, tag, raw in texts:
         text = one_line(raw)
         if not text:
@@ -135,19 +146,19 @@ def _by_language(texts: list[Text], language: str) -> tuple[list[tuple[int, int,
             own.add((kind, 0, text))
         elif not tag:
             own.add((kind, 2, text))
-        elif primary(tag) == primary(language):
+        elif tag[:2] == language[:2] and primary(tag) == primary(language):
             own.add((kind, 1, text))
         else:
-            foreign.add((kind, tag, text))
-    return sorted(own), sorted(foreign)
+            foreign.append((kind, tag if tag.isalpha() else one_line(tag), text))
+    return sorted(own), foreign
 
 
 def _translations(foreign: list[Text]) -> tuple[Translation, ...]:
-    stated = {(kind, tag) for kind, tag, _ in foreign}
+    defined = {tag for kind, tag, _ in foreign if kind == DEFINITION}
     kept = {
-        Translation(one_line(tag), _TRANSLATED_KINDS[kind], text)
+        Translation(tag, _TRANSLATED_KINDS[kind], text)
         for kind, tag, text in foreign
-        if not (kind == SPARE_DEFINITION and (DEFINITION, tag) in stated)
+        if kind != SPARE_DEFINITION or tag not in defined
     }
     return tuple(sorted(kept))
 

@@ -20,7 +20,7 @@ class Access:
 
 
 def confine(path: str | Path, access: Access | None) -> Path:
-    """The real path, if it lies in an allowed folder. It need not exist. Without `access`, any path is allowed."""
+    """The real path, which need not exist, if it lies in an allowed folder or `access` is None."""
     shown = redact(str(path))
     try:
         if access is None:

@@ -11,7 +11,7 @@ from taxo_platform.formats.files import File, Source
 from taxo_platform.formats.tidy import one_line
 
 FEATURE_CODE_LINE = re.compile(r"([AHLPRSTUV])\.[A-Z][A-Z0-9]{1,9}\t")
-PLACE_LINE = re.compile(r"\d+\t([^\t\n]*\t){3}(-?[\d.]+\t){2}[A-Z]?\t[A-Z0-9]*\t")
+PLACE_LINE = re.compile(r"\d+\t([^\t\n]*\t){5}[AHLPRSTUV]?\t[A-Z0-9]*\t[A-Z]{0,2}(\t[^\t\n]*){10}")
 _PLACE_COLUMNS = 19
 # The code list does not name its own classes.
 _FEATURE_CLASSES = {
@@ -60,7 +60,7 @@ def _add_feature_codes(draft: Draft, file: File) -> None:
 def _places(file: File) -> Iterator[TypedExample]:
     for number, line in file.lines():
         cells = line.split("\t")
-        if len(cells) != _PLACE_COLUMNS:
+        if len(cells) < _PLACE_COLUMNS or any(cells[_PLACE_COLUMNS:]):
             raise InputError(
                 f"{place(file.name, number)} has {len(cells)} columns, but a GeoNames place has "
                 f"{_PLACE_COLUMNS}. The file may be cut short; download it again."

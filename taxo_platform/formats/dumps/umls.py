@@ -54,6 +54,10 @@ def _rows(file: File, width: int) -> Iterator[tuple[int, list[str]]]:
 def _add_network(draft: Draft, definitions: File, structure: File | None) -> None:
     by_name, by_position = {}, {}
     for number, (kind, type_id, name, position, definition, *_) in _rows(definitions, 10):
+        if kind not in ("STY", "RL"):
+            raise InputError(
+                f"{place(definitions.name, number)} starts with neither STY nor RL. Mend that line."
+            )
         if kind == "STY":
             draft.add(type_id, name, number, definition)
             by_name[name] = by_position[position] = type_id
@@ -99,8 +103,9 @@ def _terms(atoms: File, types: File, options: ReadOptions) -> Iterator[TypedExam
             ):
                 yield TypedExample(f"{vocabulary}:{concept}", label, type_ids[concept], vocabulary)
     if (missing := wanted - {name.upper() for name in seen}) or not seen:
+        sources = ", ".join(sorted(missing)) or "any source"
         raise InputError(
-            f"{atoms.name} has no terms in the language {language} from {', '.join(sorted(missing)) or 'any source'}. "
+            f"{atoms.name} has no terms in the language {language} from {sources}. "
             f"Change --language, or give --vocabulary one of: {', '.join(sorted(seen)) or 'none'}."
         )
 

@@ -7,6 +7,8 @@ from taxo_platform.domain.errors import InputError
 from taxo_platform.formats.draft import Draft
 
 OBO = "http://purl.obolibrary.org/obo/"
+# Stands for the address of a file that uses relative IRIs, so that its ids do not depend on where it lies.
+UNKNOWN_BASE = "http://unknown.invalid/"
 _OBO_ID = re.compile(r"([A-Za-z][A-Za-z0-9]*(?:_[A-Za-z]+(?=_))*)_([^/#]+)")
 # Many unrelated vocabularies live on each of these, so the host alone names no publisher.
 _SHARED_HOST = re.compile(r"purl\.|w3id\.org|identifiers\.org|(www\.)?(w3\.org|ebi\.ac\.uk|semanticweb\.org)")
@@ -17,7 +19,7 @@ def short_id(iri: str) -> str:
     """OBO addresses become `GO:0008150`, so that a release has the same ids in every syntax."""
     if iri.startswith(OBO) and (match := _OBO_ID.fullmatch(iri, len(OBO))):
         return f"{match[1]}:{match[2]}"
-    return iri
+    return iri.removeprefix(UNKNOWN_BASE)
 
 
 def local_name(iri: str) -> str:
@@ -29,7 +31,7 @@ def relation_name(label: str) -> str:
 
 
 def mark_outsiders(draft: Draft, ontology: str, chosen: str | None) -> None:
-    """Flag imported concepts. The file's own are in the namespace that its name gives, else in its largest."""
+    """Flag imported concepts. The file's own namespace is the one that its name gives, else its largest."""
     if chosen:
         starts = tuple(map(_id_start, chosen.split(",")))
         for concept_id, entry in draft.entries.items():

@@ -12,7 +12,7 @@ from taxo_platform.formats.ontology.names import mark_outsiders, relation_name, 
 Clauses = list[tuple[int, str, str]]
 
 _QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"\s*(.*)')
-_TRAILER = re.compile(r'(?:\s+\{\s*[^\s={}]+\s*=(?:"(?:[^"\\]|\\.)*"|[^"{}])*\})?(?:\s+!.*)?$')
+_TRAILER = re.compile(r'(?<!\s)(?:\s+\{\s*[^\s={}]+\s*=(?:"(?:[^"\\]|\\.)*"|[^"{}])*\})?(?:\s+!.*)?$')
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "t": "\t", "W": " "}
 _LANGUAGE_QUALIFIER = re.compile(r'\{[^{}]*\blang(?:uage)?="?([A-Za-z-]+)')

@@ -42,7 +42,12 @@ def _add_graph(statements: Statements, graph: dict[str, Any]) -> None:
     links = statements.links
     for node in graph.get("nodes") or ():
         iri = _text(node["id"])
-        if node.get("type", "CLASS") == "CLASS":
+        kind = _text(node.get("type") or "CLASS").strip().upper()
+        if kind not in ("CLASS", "PROPERTY", "INDIVIDUAL"):
+            raise InputError(
+                f"{statements.name}: {iri} has the unknown type '{kind}'. Export the file again."
+            )
+        if kind == "CLASS":
             links[v.TYPE].append((iri, v.OWL + "Class"))
         if node.get("lbl"):
             statements.literals[v.RDFS + "label"].append((iri, _text(node["lbl"]), ""))

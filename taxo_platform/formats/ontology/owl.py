@@ -79,8 +79,8 @@ def _functional_nodes(text: str, name: str) -> Iterator[_Node]:
             stack.append(_Node(token["open"] or "Group", line, []))
     if len(stack) > 1:
         raise InputError(
-            f"{place(name, stack[-1].line)}: '{stack[-1].kind}(' is never closed, so the file seems cut short. "
-            "Download it again."
+            f"{place(name, stack[-1].line)}: '{stack[-1].kind}(' is never closed, "
+            "so the file seems cut short. Download it again."
         )
 
 
@@ -135,16 +135,15 @@ class _XmlTree:
         if "abbreviatedIRI" in attributes or node.kind == "AbbreviatedIRI":
             return _expanded(attributes.get("abbreviatedIRI", text.strip()), self._prefixes)
         if "IRI" in attributes or node.kind == "IRI":
-            iri = attributes.get("IRI", text.strip())
-            # Editors shorten an IRI by cutting off the base, even where that leaves a leading slash.
-            return (
-                iri
-                if ":" in iri
-                else self._base + iri
-                if self._base.endswith(("#", "/")) or iri[:1] in "#/"
-                else urljoin(self._base, iri)
-            )
+            return self._absolute(attributes.get("IRI", text.strip()))
         return node
+
+    def _absolute(self, iri: str) -> str:
+        if ":" in iri:
+            return iri
+        # Editors shorten an IRI by cutting off the base, even where that leaves a leading slash.
+        cut_off = self._base.endswith(("#", "/")) or iri.startswith(("#", "/"))
+        return self._base + iri if cut_off else urljoin(self._base, iri)
 
 
 def _draft(nodes: Iterable[_Node], name: str, options: ReadOptions) -> Draft:

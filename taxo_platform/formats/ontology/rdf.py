@@ -7,12 +7,17 @@ from taxo_platform.domain.errors import InputError
 from taxo_platform.formats.draft import Draft, ReadOptions, place
 from taxo_platform.formats.files import Source, parse_json
 from taxo_platform.formats.ontology import vocabulary as v
+from taxo_platform.formats.ontology.names import UNKNOWN_BASE
 from taxo_platform.formats.ontology.safe_xml import checked_xml
 from taxo_platform.formats.ontology.statements import BLANK, Statements, draft_of
 
+_SYNTAX_NAMES = {"RDF_XML": "RDF/XML", "TRIG": "Turtle", "N_QUADS": "N-Triples", "JSON_LD": "JSON-LD"}
 # The parser gives no positions, so a subject's line is found by its name: group 1 is the name's last part.
 _XML_SUBJECT = re.compile(rb'about="(?:[^"]*[/#;:])?([^"]*)"')
-_TURTLE_SUBJECT = re.compile(rb"\n[<\w]?[^\s]*[/#:]([^\s>]+)")
+# One match takes in all the lines that repeat a subject, as N-Triples has one for every statement.
+_TURTLE_SUBJECT = re.compile(rb"\n(?=\S*[/#:]([^\s>]+))(\S+)(?:[^\n]*\n\2 )*+")
+# The parser follows nested triple terms on the native stack, and running out of that kills the process.
+_MAX_TRIPLE_TERMS = 1_000
 # Notes on axioms can be half of an OBO ontology's statements.
 _UNUSED_LINKS = {v.OWL + "annotatedSource", v.OWL + "annotatedProperty", v.OWL + "annotatedTarget"}
 
@@ -50,12 +55,17 @@ def _read_text(source: Source, options: ReadOptions, syntax: str) -> Draft:
 def _parse(content: bytes, syntax: str, name: str) -> Statements:
     from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
+    if content.count(b"<<(") + content.count(b'parseType="Triple"') > _MAX_TRIPLE_TERMS:
+        raise InputError(
+            f"{name} holds more than {_MAX_TRIPLE_TERMS:,} RDF 1.2 triple terms, the limit. "
+            "Export it as RDF 1.1."
+        )
     statements = Statements(name)
     links, literals, wanted = statements.links, statements.literals, v.WANTED_LITERALS
     rdf_format = getattr(RdfFormat, syntax)
     try:
         # Lenient, because published files hold IRIs with spaces and other small faults.
-        for quad in parse(content, rdf_format, lenient=True):
+        for quad in parse(content, rdf_format, base_iri=UNKNOWN_BASE, lenient=True):
             predicate = quad.predicate.value
             if predicate in _UNUSED_LINKS:
                 continue
@@ -72,12 +82,12 @@ def _parse(content: bytes, syntax: str, name: str) -> Statements:
                 links[predicate].append((subject, str(value)))
     except (SyntaxError, MemoryError) as error:
         line, cause = getattr(error, "lineno", None), getattr(error, "msg", str(error))
-        remedy = "The file may be cut short; otherwise mend that place"
+        remedy = "The file may be cut short; otherwise mend that place" if line else "Mend that part"
         if "remote context" in cause or "LoadDocumentCallback" in cause:
             cause, remedy = "its @context is an address, which is not fetched", "Put the context in the file"
-        cause = re.sub(r"^Parser error (at|between) .*?: ", "", cause)
+        cause = " ".join(re.sub(r"^Parser error (at|between) .*?: ", "", cause).split())
         raise InputError(
-            f"{place(name, line)} is not valid {rdf_format.name}: {cause[:200]}. {remedy}."
+            f"{place(name, line)} is not valid {_SYNTAX_NAMES[syntax]}: {cause[:200]}. {remedy}."
         ) from None
     _unfold_class_expressions(statements)
     return statements
@@ -117,7 +127,7 @@ def _subject_lines(content: bytes, subject: re.Pattern[bytes]) -> dict[str, int]
     lines: dict[str, int] = {}
     line, counted = 1, 0
     for match in subject.finditer(content):
-        end = match.end()
+        end = match.end(1)
         line += content.count(b"\n", counted, end)
         counted = end
         lines.setdefault(match[1].decode(errors="replace"), line)

@@ -5,7 +5,6 @@ they see only entities that were checked.
 """
 
 import codecs
-import html
 import re
 from xml.parsers import expat
 
@@ -15,6 +14,8 @@ from taxo_platform.formats.files import File
 
 MAX_ENTITY_LENGTH = 1_000
 _REFERENCE = re.compile(r"&([^\s&;#]+);")
+_COMMENT_OR_CDATA = re.compile(rb"<!(?:--.*?-->|\[CDATA\[(.*?)\]\]>)", re.DOTALL)
+_EMPTY_LITERAL = re.compile(rb'rdf:parseType="Literal"(?= */>|></)')
 _CHUNK_BYTES = 1 << 24
 _CUT_SHORT = {
     expat.errors.codes[message]
@@ -58,8 +59,16 @@ def checked_xml(file: File) -> bytes:
     encoding = marks.get(content[:2], prolog.encoding)
     body = memoryview(content)[prolog.root_offset :]
     declarations = "".join(f'<!ENTITY {name} "{value}">' for name, value in prolog.entities().items())
-    start = (f"<!DOCTYPE root [{declarations}]>" if declarations else "") + "\n" * (prolog.root_line - 1)
-    return start.encode() + (body if encoding == "utf-8" else str(body, encoding).encode())
+    opening = (f"<!DOCTYPE root [{declarations}]>" if declarations else "") + "\n" * (prolog.root_line - 1)
+    document = opening.encode() + (body if encoding == "utf-8" else str(body, encoding).encode())
+    # The RDF parser refuses CDATA, a comment inside a text, and an empty XML literal.
+    return _EMPTY_LITERAL.sub(b"", _COMMENT_OR_CDATA.sub(_as_text, document))
+
+
+def _as_text(found: re.Match[bytes]) -> bytes:
+    if found[1] is None:
+        return b"\n" * found[0].count(b"\n")
+    return found[1].replace(b"&", b"&amp;").replace(b"<", b"&lt;").replace(b">", b"&gt;")
 
 
 class _Prolog:
@@ -75,10 +84,8 @@ class _Prolog:
         self.parser.StartElementHandler = self._on_root
 
     def entities(self) -> dict[str, str]:
-        return {
-            name: html.escape(html.unescape(value)) if "&#" in value or '"' in value else value
-            for name, value in self._declared.items()
-        }
+        """Each entity's text, with the entities inside it written out."""
+        return {name: value.replace('"', "&quot;") for name, value in self._declared.items()}
 
     def _on_declaration(self, version: str, encoding: str | None, standalone: int) -> None:
         self.encoding = (encoding or "utf-8").lower()
@@ -101,8 +108,9 @@ class _Prolog:
             value = _REFERENCE.sub(lambda reference: self._declared.get(reference[1], reference[0]), value)
         if len(value) > MAX_ENTITY_LENGTH or len(self._declared) >= MAX_ENTITY_LENGTH:
             raise InputError(
-                f"{place(self._name, self.parser.CurrentLineNumber)}: the entity '{name}' passes the limit of "
-                f"{MAX_ENTITY_LENGTH:,} entities, each of as many characters. Write its text in place."
+                f"{place(self._name, self.parser.CurrentLineNumber)}: the entity '{name}' passes "
+                f"the limit of {MAX_ENTITY_LENGTH:,} entities, each of as many characters. "
+                "Write its text in place."
             )
         return value
 

@@ -79,8 +79,13 @@ def _labelled(statements: Statements) -> set[str]:
 
 
 def _classes(statements: Statements, typed: dict[str, set[str]]) -> set[str]:
-    found = {child for child, _ in statements.linked(v.SUBCLASS_OF)}.union(*(typed[t] for t in v.CLASS_TYPES))
-    if untyped := _named({parent for _, parent in statements.linked(v.SUBCLASS_OF)} - found):
+    """Declared classes, and whatever has a superclass unless the file declares it an instance of one."""
+    edges = list(statements.linked(v.SUBCLASS_OF))
+    metaclasses = {child for child, parent in edges if parent in v.CLASS_TYPES}.union(v.CLASS_TYPES)
+    found = set[str]().union(*(typed[kind] for kind in metaclasses))
+    children = {child for child, _ in edges}
+    found |= children.difference(*(typed[kind] for kind in (found | children) & typed.keys()))
+    if untyped := _named({parent for _, parent in edges} - found):
         found |= untyped & _labelled(statements)
     return _named(found)
 

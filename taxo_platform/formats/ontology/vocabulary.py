@@ -77,8 +77,6 @@ VERSIONS = (
     *_schema("version"),
     DCTERMS + "hasVersion",
     OWL + "versionIRI",
-    DCTERMS + "modified",
-    DCTERMS + "issued",
 )
 LICENSES = (
     DCTERMS + "license",

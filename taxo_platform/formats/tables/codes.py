@@ -3,21 +3,40 @@
 import re
 from collections.abc import Collection
 
-_RANGE = re.compile(r"([A-Za-z]?)(\d+)\s*[-\u2013]\s*\1(\d+)")
+_RANGE = re.compile(r"([A-Za-z]?)(\d{1,9})\s*[-\u2013]\s*\1(\d{1,9})")
+_LAST_NUMBER = re.compile(r"(.*?)(\d*)\.?")
 _WIDEST_RANGE = 100
+_SERIAL_DENSITY = 0.6
 
 
 def parents_by_code(codes: Collection[str]) -> dict[str, str]:
-    """Each code's parent, which is the longest other code that it starts with. Empty for mere serial numbers."""
+    """Each code's parent, which is the longest other code that it starts with."""
     stems = _stems(codes)
-    if _serial(codes):
-        return {}
     # With 1.1 and 1.10 side by side, only whole parts count. With 01.1 above 01.11, every digit does.
     by_parts = _parents(stems, whole_parts=True)
     by_digits = _parents(stems, whole_parts=False)
-    if not by_parts or _digits_nest(by_parts, by_digits):
-        return by_digits if len(by_digits) * 2 >= len(codes) else {}
-    return by_parts
+    nested = [
+        code for code, above in by_digits.items() if by_parts.get(code) != above and not _counted(code, stems)
+    ]
+    in_ranges = {
+        covered: code for code in sorted(codes) for covered in _covered(code, codes) if covered in codes
+    }
+    return in_ranges | (by_digits if not by_parts or len(nested) * 5 > len(by_digits) else by_parts)
+
+
+def evident_parents(codes: Collection[str], *, called_codes: bool) -> dict[str, str]:
+    """The same, or nothing where the codes may be plain ids that start with each other by chance."""
+    parents = parents_by_code(codes)
+    if not parents or _serial(codes):
+        return {}
+    if not all(code.isalnum() for code in parents):
+        return parents
+    if called_codes:
+        return parents if len(parents) * 2 >= len(codes) else {}
+    lengths = sorted(set(map(len, codes)))
+    shorter = dict(zip(lengths[1:], lengths, strict=False))
+    no_level_skipped = all(len(parents.get(code, "")) == shorter.get(len(code), 0) for code in codes)
+    return parents if no_level_skipped else {}
 
 
 def _stems(codes: Collection[str]) -> dict[str, str]:
@@ -30,22 +49,28 @@ def _stems(codes: Collection[str]) -> dict[str, str]:
         return {padding.sub("", code): code for code in sorted(codes)}
     stems = {code.rstrip("."): code for code in sorted(codes)}
     for code in sorted(codes):
-        if span := _RANGE.fullmatch(code):
-            letter, first, last = span.groups()
-            if (
-                len(first) == len(last)
-                and 0 < int(last) - int(first) <= _WIDEST_RANGE
-                and letter + first not in codes
-            ):
-                del stems[code]
-                for number in range(int(first), int(last) + 1):
-                    stems.setdefault(f"{letter}{number:0{len(first)}}", code)
+        for covered in _covered(code, codes):
+            stems.pop(code, None)
+            stems.setdefault(covered, code)
     return stems
+
+
+def _covered(code: str, codes: Collection[str]) -> list[str]:
+    """The codes that a range such as 31-33 stands for. Beside a code 31, it is a child of that instead."""
+    span = _RANGE.fullmatch(code)
+    if not span or (not span[1] and span[2] in codes) or len(span[2]) != len(span[3]):
+        return []
+    numbers = range(int(span[2]), int(span[3]) + 1)
+    return (
+        [f"{span[1]}{number:0{len(span[2])}}" for number in numbers] if len(numbers) <= _WIDEST_RANGE else []
+    )
 
 
 def _parents(stems: dict[str, str], *, whole_parts: bool) -> dict[str, str]:
     parents = {}
     for stem, code in stems.items():
+        if code in parents:
+            continue
         for end in range(len(stem) - 1, 0, -1):
             if not (whole_parts and stem[end].isalnum()) and stems.get(stem[:end], code) != code:
                 parents[code] = stems[stem[:end]]
@@ -53,25 +78,15 @@ def _parents(stems: dict[str, str], *, whole_parts: bool) -> dict[str, str]:
     return parents
 
 
-def _digits_nest(by_parts: dict[str, str], by_digits: dict[str, str]) -> bool:
-    """Whether longer last parts are children. Counting reaches 1.10 only by way of 1.9."""
-    for code, parent in by_digits.items():
-        if by_parts.get(code) != parent and (last := re.fullmatch(r"(.*?)(\d+)\.?", code)):
-            start, number = last.groups()
-            counted = {f"{start}{earlier}{end}" for earlier in (9, int(number) - 1) for end in ("", ".")}
-            if len(number) > 1 and counted & by_digits.keys() and number[0] != "0":
-                if {f"{start}9", f"{start}9."} & by_digits.keys() and {
-                    f"{start}10",
-                    f"{start}10.",
-                } & by_digits.keys():
-                    return False
-    return sum(by_parts.get(code) != parent for code, parent in by_digits.items()) * 5 > len(by_digits)
+def _counted(code: str, stems: Collection[str]) -> bool:
+    """Whether the code's last part may have come from counting on past 9."""
+    parts = _LAST_NUMBER.fullmatch(code)
+    return bool(parts and (parts[2] == "10" or (f"{parts[1]}9" in stems and f"{parts[1]}10" in stems)))
 
 
 def _serial(codes: Collection[str]) -> bool:
-    """Row numbers such as 1, 2, ... 12 start with each other by chance."""
-    parts = [re.fullmatch(r"(\D*)(\d{1,18})", code) for code in codes]
-    if not parts or not all(parts) or len({part[1] for part in parts if part}) > 1:
+    parts = [found for code in codes if (found := re.fullmatch(r"(\D*)(\d{1,18})", code))]
+    if len(parts) < len(codes) or len({part[1] for part in parts}) > 1:
         return False
-    numbers = {int(part[2]) for part in parts if part}
-    return len(numbers) >= 0.6 * (max(numbers) - min(numbers) + 1)
+    numbers = {int(part[2]) for part in parts}
+    return len(numbers) >= _SERIAL_DENSITY * (max(numbers) - min(numbers) + 1)

@@ -17,7 +17,7 @@ _ANY = r"(?!.*\b(?:parents?|broader|alt|alternat\w+|old|previous|former|related|
 # For each role, the spellings of its header from surest to least sure.
 _SPELLINGS = {
     "parents": (
-        rf"{_PARENT}(?: \w+)? {_KEY}|{_KEY} {_PARENT}|pid|parentids?",
+        rf"{_PARENT}(?: \w+){{0,2}} {_KEY}|{_KEY} {_PARENT}|pid|parentids?",
         rf"(?:direct |has )?{_PARENT}(?: {_THING}s?| categories)?",
         rf"{_PARENT}(?: \w+)? (?:codes?|no|number)|code {_PARENT}|parentcode",
     ),
@@ -25,7 +25,8 @@ _SPELLINGS = {
     "replaced_by": (r"(?:term )?(?:replaced|superseded) by|replacements?",),
     "obsolete": (r"(?:is )?(?:obsolete|deprecated|retired)",),
     "synonyms": (
-        r"(?:exact |has exact )?synonyms?|alias(?:es)?|alt(?:ernat\w+)? ?(?:labels?|names?|terms?)|used for|uf",
+        r"(?:exact |has exact )?synonyms?",
+        r"alias(?:es)?|alt(?:ernat\w+)? ?(?:labels?|names?|terms?)|used for|uf",
     ),
     "path": (r"(?:full |category |\w+ )?(?:path|breadcrumbs?)|hierarchy|lineage",),
     "depth": (r"(?:hierarchy |hierarchical )?(?:level|depth|tier)",),
@@ -47,6 +48,10 @@ _LEVEL = re.compile(
     rf"(?:\w+ )?(?:level|lvl|tier|l|layer|{_THING}) ?(\d+)(?: (?:{_NAME}|{_THING}|(?P<key>{_KEY}|code)))?"
 )
 _SUBCATEGORY = re.compile(rf"(?:main |top )?((?:sub ?)*){_THING}(?: {_NAME})?")
+_RANK = re.compile(
+    r"(?:main |top |super ?|sub ?)*(?:domain|kingdom|phylum|class|order|family|genus|species|department|"
+    rf"category|sector|segment|section|division|(?:industry )?group|industry|commodity)(?: {_NAME})?"
+)
 _LANGUAGE = re.compile(
     r"(.+) (ar|bg|ca|cs|da|de|el|en|es|et|fa|fi|fr|ga|he|hi|hr|hu|it|ja|ko|lt|lv|nb|nl|pl|pt|ro|ru|sk|sl|sv|"
     r"th|tr|uk|vi|zh)"
@@ -93,12 +98,11 @@ def count_known(header: Sequence[str], named: Mapping[str, str]) -> int:
     wanted = {spelled(name) for names in named.values() for name in (names, *names.split(","))} - {""}
     found: set[object] = set()
     for cell in header:
-        if spelled(cell) in wanted or _LEVEL.fullmatch(spelled(cell)):
-            found.add(spelled(cell))
+        words = spelled(cell)
+        if words in wanted or any(pattern.fullmatch(words) for pattern in (_LEVEL, _SUBCATEGORY, _RANK)):
+            found.add(words)
         elif role := role_of(cell):
             found.add((role[0], role[2]))
-        elif _SUBCATEGORY.fullmatch(spelled(cell)):
-            found.add(spelled(cell))
     return len(found)
 
 
@@ -125,16 +129,12 @@ def assign(header: Sequence[str], named: Mapping[str, str], roles: Sequence[str]
                 candidates.setdefault(role, []).append((doubt, position))
     for role, ranked in candidates.items():
         best = [position for doubt, position in ranked if doubt == min(ranked)[0]]
-        if len(best) > 1 and _matters(role, candidates):
+        if len(best) > 1 and role in ("id", "label", "parents"):
             choices = " and ".join(f"'{header[position]}'" for position in best)
-            remedy = f"Choose with --column {role}=HEADER" if "levels" in roles else "Rename one of them"
+            remedy = "Rename one of them" if "context" in roles else f"Choose with --column {role}=HEADER"
             raise InputError(f"{name}: the columns {choices} could each hold the {role}. {remedy}.")
         columns.roles[role] = best[0]
     return columns
-
-
-def _matters(role: str, candidates: Mapping[str, object]) -> bool:
-    return role in ("id", "label", "parents") or (role == "code" and "parents" not in candidates)
 
 
 def _position(header: Sequence[str], wanted: str, name: str) -> int:
@@ -158,10 +158,15 @@ def _levels(header: Sequence[str], taken: set[int]) -> list[tuple[int, int | Non
             (keys if level["key"] else labels).setdefault(int(level[1]), position)
         elif category := _SUBCATEGORY.fullmatch(spelled(cell)):
             nested.setdefault(category[1].count("sub"), position)
-    for found in (labels, nested):
-        if len(found) > 1:
-            return [(found[depth], keys.get(depth) if found is labels else None) for depth in sorted(found)]
-    return []
+    if len(labels) > 1:
+        return [(labels[depth], keys.get(depth)) for depth in sorted(labels)]
+    # Names of ranks are common words, so they count only where nothing else gives a hierarchy.
+    if {found[0] for found in map(role_of, header) if found} & {"parents", "parent_labels", "path"}:
+        return []
+    ranks = [at for at, cell in enumerate(header) if at not in taken and _RANK.fullmatch(spelled(cell))]
+    coded = any(found[0] == "code" for found in map(role_of, header) if found)
+    found = ranks if len(ranks) > len(nested) and not coded else [nested[depth] for depth in sorted(nested)]
+    return [(position, None) for position in found] if len(found) > 1 else []
 
 
 def listed(header: Sequence[str]) -> str:

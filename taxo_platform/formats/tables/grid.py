@@ -17,7 +17,7 @@ from taxo_platform.formats.draft import place
 from taxo_platform.formats.files import File, parse_json
 
 # Text that a spreadsheet would run as a formula, behind any apostrophes that guard it.
-FORMULA = re.compile(r"'*[=+\-@\t\r]")
+FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
 _SEPARATORS = "\t,;|"
 _HEADER_SEARCH_ROWS = 200
 _COMMENT = re.compile(r"#+(\s|$)")
@@ -82,10 +82,14 @@ def find_header(
     best: dict[int, tuple[tuple[int, bool], Row]] = {}
     for number, grid in enumerate(grids):
         width, data_rows = grid.usual_width, 0
+        filled = {row.line for row in grid.first_rows}
         for line, cells in grid.first_rows:
             header = [cells[0].lstrip("#").strip(), *cells[1:]]
             score = (known(header), len(header) > 1)
-            if score[0] and (number not in best or score > best[number][0]):
+            # A lone "name" among the terms of a list is a term, unless it stands apart under a title.
+            under_title = data_rows == 1 and line - 1 not in filled and line + 1 in filled
+            likely = score[0] > 1 or not data_rows or under_title
+            if score[0] and likely and (number not in best or score > best[number][0]):
                 best[number] = score, Row(line, header)
             # Titles and comments are narrower than data, and no header comes after the data has begun.
             data_rows += sum(map(bool, cells)) >= width and not cells[0].startswith("#")
@@ -137,14 +141,14 @@ def _delimited(text: str, separator: str, name: str) -> Grid:
         line = 1
         try:
             for raw in reader:
-                cells = [cell.strip() for cell in raw]
+                cells = [cell.strip() for cell in (raw if separator == "\t" else map(_unguarded, raw))]
                 if any(cells):
-                    yield Row(line, cells if separator == "\t" else list(map(_unguarded, cells)))
+                    yield Row(line, cells)
                 line = reader.line_num + 1
         except csv.Error as error:
             raise InputError(
-                f"{place(name, line)}: a quoted cell is not closed properly ({error}). The file may be cut "
-                'short; otherwise write a quote inside a cell as "".'
+                f"{place(name, line)}: a quoted cell is not closed, or is too long ({error}). "
+                'The file may be cut short; otherwise write a quote inside a cell as "".'
             ) from None
 
     def all_rows() -> list[Row]:
@@ -173,7 +177,7 @@ def _delimited(text: str, separator: str, name: str) -> Grid:
 
 
 def unquoted(line: str) -> str:
-    """A line as its one cell: a spreadsheet that saves one column as CSV quotes the cells that hold a comma."""
+    """A line as its one cell, since one column saved as CSV has quotes around cells that hold a comma."""
     quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
     return _unguarded(quoted[1].replace('""', '"') if quoted else line)
 
@@ -226,9 +230,9 @@ def _sheets(file: File) -> list[Grid]:
 def _shown(cell: Any) -> str:
     """A cell as the spreadsheet shows it, for codes such as 007 that are stored as numbers."""
     value = cell.value
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        if digits := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format or ""):
-            return f"{value:0{len(digits[0])}.{len(digits[1] or '')}f}"
+    digits = re.fullmatch(r"0+(?:\.(0+))?", cell.number_format or "") if type(value) in (int, float) else None
+    if digits and (digits[1] or value == int(value)):
+        return f"{value:0{len(digits[0])}.{len(digits[1] or '')}f}"
     return _cell_text(value)
 
 

@@ -1,12 +1,13 @@
 """Finding the concepts that the cells of a parent column mean."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from taxo_platform.domain.errors import InputError
 from taxo_platform.formats.draft import LABEL, Draft, place
-from taxo_platform.formats.tidy import OWL_THING, one_line
+from taxo_platform.formats.tables.spelling import commonest, loosely
+from taxo_platform.formats.tidy import one_line
 
 # Ways to write "no parent", unless a row has such an id or label.
 _NO_PARENT = {"0", "0.0", "-1", "-", "--", "\u2013", "\u2014", "null", "none", "(none)", "nan", "na", "n/a"}
@@ -24,8 +25,10 @@ class ParentCells:
             for kind, _, label in entry.texts:
                 if kind == LABEL and label:
                     self._labelled[label].add(concept_id)
-        named = {part.strip() for cell in cells for part in cell.split("|")}
-        self._by_label = len(named & self._labelled.keys()) > len(named & draft.entries.keys())
+        named = Counter(part.strip() for cell in cells for part in cell.split("|"))
+        loose = set(map(_loosely, named))
+        as_labels = len(loose.intersection(map(_loosely, self._labelled)))
+        self._by_label = as_labels > len(loose.intersection(map(_loosely, draft.entries)))
         self._declares = bare or self._by_label
         names = (
             self._labelled if self._by_label else {concept_id: {concept_id} for concept_id in draft.entries}
@@ -33,6 +36,9 @@ class ParentCells:
         for name, owners in names.items():
             self._alike[_loosely(name)] |= owners
         self._rows = set(draft.entries)
+        self._undeclared: dict[str, Counter[str]] = defaultdict(Counter)
+        for name in named.keys() - self._rows:
+            self._undeclared[loosely(name)][name] = named[name]
 
     def resolve(self, cell: str, line: int, label: str = "") -> list[str]:
         """The ids that a cell names. `label` is what the row calls its parent, if it says."""
@@ -66,21 +72,17 @@ class ParentCells:
                 f"{place(self._draft.name, line)}: the parent '{name}' could be the concept of line "
                 f"{' or '.join(map(str, lines))}. Name the parent by its exact id."
             )
-        if owners:
-            (owner,) = owners
-            if owner != name and name not in self._labelled and not _WHOLE_NUMBER.fullmatch(name):
-                self._draft.note(
-                    "parent_spelling", f"The parent '{name}' was taken to mean {owner}.", line, owner
-                )
-            return owner
-        if name.lower() in _NO_PARENT or name in OWL_THING:
+        if not owners and name.lower() in _NO_PARENT:
             return ""
-        if (self._declares or label) and name not in self._draft.entries:
-            self._draft.add(name, one_line(label) or name, line)
-        return name
+        parent = min(owners) if owners else commonest(self._undeclared.get(loosely(name)) or Counter([name]))
+        if parent != name and name not in self._labelled and not _WHOLE_NUMBER.fullmatch(name):
+            self._draft.note("spelling", f"The parent '{name}' was taken to mean '{parent}'.", line, parent)
+        if (self._declares or label) and parent not in self._draft.entries:
+            self._draft.add(parent, one_line(label) or parent, line)
+        return parent
 
 
 def _loosely(name: str) -> str:
-    """Equal for names that differ in case, and for numbers that a spreadsheet has reformatted."""
+    """Also equal for numbers that a spreadsheet has reformatted."""
     number = _WHOLE_NUMBER.fullmatch(name)
-    return number[1] if number else name.casefold()
+    return number[1] if number else loosely(name)

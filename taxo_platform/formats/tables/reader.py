@@ -2,53 +2,28 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
 
 from taxo_platform.domain.errors import InputError
 from taxo_platform.formats.draft import DEFINITION, LABEL, SYNONYM, Draft, ReadOptions, place
 from taxo_platform.formats.files import Source
-from taxo_platform.formats.tables.codes import parents_by_code
-from taxo_platform.formats.tables.columns import TAXONOMY_ROLES, Columns, assign, count_known, listed, spelled
-from taxo_platform.formats.tables.grid import Grid, Row, Table, find_table, grids_of, table_under
+from taxo_platform.formats.tables.codes import evident_parents, parents_by_code
+from taxo_platform.formats.tables.columns import listed
+from taxo_platform.formats.tables.grid import Row
 from taxo_platform.formats.tables.parent_cells import ParentCells
+from taxo_platform.formats.tables.sheet import Sheet, open_sheet
 from taxo_platform.formats.tables.trails import IDENTITIES, Trail, add_trails, split_path, trails_by_depth
 from taxo_platform.formats.tidy import one_line
 
 _TEXT_KINDS = {"label": LABEL, "synonyms": SYNONYM, "definition": DEFINITION}
 _YES = {"true", "t", "yes", "y", "1", "1.0", "x", "obsolete", "deprecated", "wahr", "vrai", "verdadero"}
 _NO = {"false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"}
-# How databases and statistics programs write an empty cell.
-_NULLS = {"NULL", "\\N", "#N/A"}
-
-
-@dataclass(frozen=True)
-class _Sheet:
-    table: Table
-    columns: Columns
-
-    def has(self, role: str) -> bool:
-        return role in self.columns.roles
-
-    def cell(self, row: Row, role: str) -> str:
-        position = self.columns.roles.get(role)
-        cell = "" if position is None else one_line(row.cells[position])
-        return "" if cell in _NULLS and role != "label" else cell
-
-    def key(self, row: Row) -> str:
-        """The row's id: from the id column, or the label in a table without one."""
-        if not self.has("id"):
-            texts = (one_line(row.cells[at]) for role, _, at in self.columns.translated if role == "label")
-            return self.cell(row, "label") or next(filter(None, texts), "")
-        return self.cell(row, "id")
 
 
 def read_table(source: Source, options: ReadOptions) -> Draft:
-    named = checked_roles(options.columns)
+    named = {re.sub("^parent$", "parents", role.lower()): header for role, header in options.columns.items()}
     identity = named.pop("id") if named.get("id") in IDENTITIES else None
-    table = _table(grids_of(source.file), named, source.file.name)
-    sheet = _Sheet(table, _columns(table, named))
+    sheet = open_sheet(source.file, named)
+    table = sheet.table
     draft = Draft(table.name)
     for row in table.skipped:
         draft.note("skipped_row", f"'{max(row.cells)[:60]}' was taken for a note and skipped.", row.line)
@@ -61,71 +36,14 @@ def read_table(source: Source, options: ReadOptions) -> Draft:
     elif sheet.columns.levels or sheet.has("path"):
         ids = add_trails(draft, _trails(sheet), identity)
     else:
-        ids = _read_codes_or_depths(draft, sheet, identity)
+        ids = _read_codes_or_depths(draft, sheet, identity, code_named="code" in named)
     for row, concept_id in zip(table.rows, ids, strict=True):
         if concept_id:
             _describe(draft, sheet, row, concept_id)
     return draft
 
 
-def checked_roles(columns: Mapping[str, str]) -> dict[str, str]:
-    named = {
-        {"parent": "parents"}.get(role.lower(), role.lower()): header for role, header in columns.items()
-    }
-    for role in named.keys() - set(TAXONOMY_ROLES):
-        raise InputError(f"--column has no role '{role}'. The roles are: {', '.join(TAXONOMY_ROLES)}.")
-    return named
-
-
-def _table(grids: list[Grid], named: Mapping[str, str], name: str) -> Table:
-    def known(header: list[str]) -> int:
-        count = count_known(header, named)
-        # One familiar word in a row is as likely to be data.
-        return count if count > 1 or named else 0
-
-    numbered = bool(named) and all(re.fullmatch(r"[\d, ]*", header) for header in named.values())
-    table = find_table(grids, partial(count_known, named={}) if numbered else known)
-    if table and (not numbered or count_known(table.header, {}) > 1):
-        return table
-    widest = max(grids, key=lambda grid: grid.usual_width)
-    if numbered:
-        return table_under(widest, Row(0, [str(number + 1) for number in range(widest.usual_width)]))
-    first = listed(widest.first_rows[0].cells) if widest.first_rows else "nothing"
-    raise InputError(
-        f"{name} has no header that is understood; its first row holds {first}. Name the columns, as in "
-        "--column label=HEADER --column parents=HEADER (by number if there is no header), or give --format."
-    )
-
-
-def _columns(table: Table, named: Mapping[str, str]) -> Columns:
-    columns = assign(table.header, named, TAXONOMY_ROLES, table.name)
-    roles = columns.roles
-    if "parents" not in named and named.keys() & {"levels", "path", "code", "depth"}:
-        roles.pop("parents", None)
-        roles.pop("parent_labels", None)
-    if named.keys() & {"path", "code", "depth"} and "levels" not in named:
-        columns.levels = []
-    if (
-        "id" not in roles
-        and "id" not in named
-        and "code" in roles
-        and "tree" not in spelled(table.header[roles["code"]])
-    ):
-        roles["id"] = roles["code"]
-    labelled = "label" in roles or columns.levels or any(role == "label" for role, _, _ in columns.translated)
-    if not labelled and "definition" in roles and "definition" not in named and "path" not in roles:
-        # Classifications often call the name of a code its description.
-        if "id" in roles and "desc" in spelled(table.header[roles["definition"]]):
-            roles["label"] = roles.pop("definition")
-    elif not labelled and not roles.keys() & {"id", "path"}:
-        raise InputError(
-            f"{table.name} has no column of labels among {listed(table.header)}. "
-            "Name it with --column label=HEADER."
-        )
-    return columns
-
-
-def _declare(draft: Draft, sheet: _Sheet) -> list[str]:
+def _declare(draft: Draft, sheet: Sheet) -> list[str]:
     ids = [sheet.key(row) for row in sheet.table.rows]
     for number, row in enumerate(sheet.table.rows):
         label = sheet.cell(row, "label")
@@ -139,14 +57,15 @@ def _declare(draft: Draft, sheet: _Sheet) -> list[str]:
     return ids
 
 
-def _implied_label(sheet: _Sheet, row: Row) -> str:
-    levels = [row.cells[position] for position, _ in sheet.columns.levels if row.cells[position]]
-    if levels or any(role == "label" for role, _, _ in sheet.columns.translated):
-        return levels[-1] if levels else ""
-    return sheet.key(row)
+def _implied_label(sheet: Sheet, row: Row) -> str:
+    if levels := list(filter(None, sheet.level_cells(row))):
+        return levels[-1]
+    if sheet.has("path"):
+        return next(reversed(split_path([sheet.cell(row, "path")])[0]), "")
+    return "" if sheet.translated_labels(row) else sheet.key(row)
 
 
-def _link_named_parents(draft: Draft, sheet: _Sheet, ids: list[str]) -> None:
+def _link_named_parents(draft: Draft, sheet: Sheet, ids: list[str]) -> None:
     rows = sheet.table.rows
     by_id = sheet.has("parents") and (sheet.has("id") or not sheet.has("parent_labels"))
     cells = [sheet.cell(row, "parents" if by_id else "parent_labels") for row in rows]
@@ -161,9 +80,9 @@ def _link_named_parents(draft: Draft, sheet: _Sheet, ids: list[str]) -> None:
         _compare_with_levels(draft, sheet, ids)
 
 
-def _compare_with_levels(draft: Draft, sheet: _Sheet, ids: list[str]) -> None:
+def _compare_with_levels(draft: Draft, sheet: Sheet, ids: list[str]) -> None:
     """The parent column wins over the level columns, unless it names no other row."""
-    paths = [tuple(filter(None, _level_cells(sheet, row))) for row in sheet.table.rows]
+    paths = [tuple(filter(None, sheet.level_cells(row))) for row in sheet.table.rows]
     at_path = defaultdict(set)
     for path, concept_id in zip(paths, ids, strict=True):
         at_path[path].add(concept_id)
@@ -176,20 +95,16 @@ def _compare_with_levels(draft: Draft, sheet: _Sheet, ids: list[str]) -> None:
             continue
         sound = any(parent != child and parent in draft.entries for parent in parents)
         message = (
-            f"The parent column puts {child} under {', '.join(parents) or 'nothing'}, and the level columns "
-            f"under {', '.join(sorted(by_levels)) or 'nothing'}. The {'parent column' if sound else 'levels'} won."
+            f"The parent column puts {child} under {', '.join(parents) or 'nothing'}, "
+            f"and the level columns under {', '.join(sorted(by_levels)) or 'nothing'}. "
+            f"The {'parent column' if sound else 'levels'} won."
         )
         draft.note("parent_conflict", message, row.line, child)
         if not sound:
             draft.entries[child].parents = dict.fromkeys(sorted(by_levels)[:1], row.line)
 
 
-def _level_cells(sheet: _Sheet, row: Row) -> list[str]:
-    cells = (one_line(row.cells[position]) for position, _ in sheet.columns.levels)
-    return ["" if cell in _NULLS or cell == "-" else cell for cell in cells]
-
-
-def _trails(sheet: _Sheet) -> list[Trail]:
+def _trails(sheet: Sheet) -> list[Trail]:
     rows = sheet.table.rows
     if sheet.columns.levels:
         paths = _level_paths(sheet)
@@ -210,7 +125,7 @@ def _trails(sheet: _Sheet) -> list[Trail]:
     return trails
 
 
-def _level_paths(sheet: _Sheet) -> list[list[tuple[str, str]]]:
+def _level_paths(sheet: Sheet) -> list[list[tuple[str, str]]]:
     """Each row's labels and ids. Blank cells on the left repeat the row above, as merged cells do."""
     paths: list[list[tuple[str, str]]] = []
     above: list[tuple[str, str]] = []
@@ -218,7 +133,7 @@ def _level_paths(sheet: _Sheet) -> list[list[tuple[str, str]]]:
         keys = [
             "" if position is None else one_line(row.cells[position]) for _, position in sheet.columns.levels
         ]
-        steps = list(zip(_level_cells(sheet, row), keys, strict=True))
+        steps = list(zip(sheet.level_cells(row), keys, strict=True))
         first = next((depth for depth, (label, _) in enumerate(steps) if label), None)
         if first is not None:
             above = steps = above[:first] + steps[first:] if above else steps
@@ -226,37 +141,44 @@ def _level_paths(sheet: _Sheet) -> list[list[tuple[str, str]]]:
     return paths
 
 
-def _read_codes_or_depths(draft: Draft, sheet: _Sheet, identity: str | None) -> list[str]:
-    table = sheet.table
-    codes = [sheet.cell(row, "code" if sheet.has("code") else "id") for row in table.rows]
-    above = parents_by_code({code for cell in codes for code in re.split(r"\s*[|;]\s*", cell) if code})
-    depths = [sheet.cell(row, "depth") for row in table.rows]
-    if depths and all(depth.isdecimal() for depth in depths):
-        top = min(map(int, depths))
+def _read_codes_or_depths(draft: Draft, sheet: Sheet, identity: str | None, *, code_named: bool) -> list[str]:
+    rows = sheet.table.rows
+    cells = (sheet.cell(row, "code" if sheet.has("code") else "id") for row in rows)
+    codes = [[code for code in re.split(r"\s*[|;]\s*", cell) if code] for cell in cells]
+    known = {code for listed_codes in codes for code in listed_codes}
+    above = parents_by_code(known) if code_named else evident_parents(known, called_codes=sheet.has("code"))
+    depths = [int(cell) for row in rows if re.fullmatch(r"\d{1,9}", cell := sheet.cell(row, "depth"))]
+    if rows and len(depths) == len(rows):
+        top = min(depths)
         # Codes such as section A above division 01 do not spell the whole hierarchy.
-        if any(int(depth) > top and code not in above for depth, code in zip(depths, codes, strict=True)):
+        if any(depth > top and not above.keys() & own for depth, own in zip(depths, codes, strict=True)):
             steps = [
-                (row.line, int(depth), sheet.cell(row, "label") or sheet.key(row), sheet.cell(row, "id"))
-                for row, depth in zip(table.rows, depths, strict=True)
+                (row.line, depth, sheet.cell(row, "label") or sheet.key(row), sheet.cell(row, "id"))
+                for row, depth in zip(rows, depths, strict=True)
             ]
-            return add_trails(draft, trails_by_depth(steps, table.name), identity)
+            return add_trails(draft, trails_by_depth(steps, draft.name), identity)
     if not above:
         return _read_paths_in_labels(draft, sheet, identity)
+
     ids = _declare(draft, sheet)
-    owners = {
-        code: owner for cell, owner in zip(codes, ids, strict=True) for code in re.split(r"\s*[|;]\s*", cell)
-    }
-    for row, cell, child in zip(table.rows, codes, ids, strict=True):
-        for code in re.split(r"\s*[|;]\s*", cell):
-            if child and owners[code] != child and code:
-                message = f"{child} and {owners[code]} share the code {code}. Its children go to the latter."
-                draft.note("repeated_code", message, row.line, child)
-            if child and code in above:
-                draft.entries[child].parents.setdefault(owners[above[code]], row.line)
+    positions = sorted(
+        (code, concept_id, row.line)
+        for row, own, concept_id in zip(rows, codes, ids, strict=True)
+        for code in own
+        if concept_id
+    )
+    owners: dict[str, str] = {}
+    for code, concept_id, line in positions:
+        if owners.setdefault(code, concept_id) != concept_id:
+            message = f"{owners[code]} and {concept_id} share the code {code}. Its children go to the first."
+            draft.note("repeated_code", message, line, concept_id)
+    for code, concept_id, line in positions:
+        if above.get(code) in owners:
+            draft.entries[concept_id].parents.setdefault(owners[above[code]], line)
     return ids
 
 
-def _read_paths_in_labels(draft: Draft, sheet: _Sheet, identity: str | None) -> list[str]:
+def _read_paths_in_labels(draft: Draft, sheet: Sheet, identity: str | None) -> list[str]:
     table = sheet.table
     if table.rows and not any(" > " in sheet.cell(row, "label") for row in table.rows):
         raise InputError(
@@ -269,7 +191,7 @@ def _read_paths_in_labels(draft: Draft, sheet: _Sheet, identity: str | None) -> 
     return add_trails(draft, _trails(sheet), identity)
 
 
-def _describe(draft: Draft, sheet: _Sheet, row: Row, concept_id: str) -> None:
+def _describe(draft: Draft, sheet: Sheet, row: Row, concept_id: str) -> None:
     entry = draft.entries[concept_id]
     texts = [(role, "", sheet.cell(row, role)) for role in ("definition", "synonyms")]
     texts += [(role, language, row.cells[position]) for role, language, position in sheet.columns.translated]

@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from taxo_platform.formats import limits
 from taxo_platform.formats.draft import Draft, place
+from taxo_platform.formats.tables.spelling import commonest, loosely
 
 Path = tuple[str, ...]
+# The line, depth, label and id of one item of an outline.
+Step = tuple[int, int, str, str]
 
 # Values of `--column id=` that say what makes a concept, where the file has no ids.
 IDENTITIES = ("@label", "@path")
@@ -30,8 +33,8 @@ def split_path(paths: Sequence[str]) -> list[Path]:
     return [tuple(filter(None, map(str.strip, path.split(separator)))) for path in paths]
 
 
-def trails_by_depth(steps: Iterable[tuple[int, int, str, str]], name: str) -> list[Trail]:
-    """Put each (line, depth, label, id) under the nearest step before it that is less deep."""
+def trails_by_depth(steps: Iterable[Step], name: str) -> list[Trail]:
+    """Put each step under the nearest one before it that is less deep."""
     trails = []
     open_steps: list[tuple[int, Trail]] = [(-1, Trail(0, (), ()))]
     for line, depth, label, key in steps:
@@ -46,11 +49,10 @@ def trails_by_depth(steps: Iterable[tuple[int, int, str, str]], name: str) -> li
 
 def add_trails(draft: Draft, trails: Sequence[Trail], identity: str | None = None) -> list[str]:
     """Declare every step of every trail, and return the id at the end of each ("" for an empty trail)."""
+    trails = _respelled(draft, trails)
     lines: dict[Path, int] = {}
     stated: dict[Path, str] = {}
     for line, labels, keys in trails:
-        if len(labels) > limits.MAX_DEPTH:
-            limits.check_depth(len(labels), place(draft.name, line))
         for depth, key in enumerate(keys, 1):
             lines.setdefault(labels[:depth], line)
             if key:
@@ -70,6 +72,30 @@ def add_trails(draft: Draft, trails: Sequence[Trail], identity: str | None = Non
             above = concept_id
         ends.append(above)
     return ends
+
+
+def _respelled(draft: Draft, trails: Sequence[Trail]) -> Sequence[Trail]:
+    """Give siblings such as "Food" and "FOOD" their commonest spelling, unless ids tell them apart."""
+    for trail in trails:
+        if len(trail.labels) > limits.MAX_DEPTH:
+            limits.check_depth(len(trail.labels), place(draft.name, trail.line))
+    loose = {label: loosely(label) for label in {label for trail in trails for label in trail.labels}}
+    if len(set(loose.values())) == len(loose) or any(any(trail.ids) for trail in trails):
+        return trails
+    spellings: dict[Path, Counter[str]] = defaultdict(Counter)
+    keys = [tuple(map(loose.__getitem__, trail.labels)) for trail in trails]
+    for trail, key in zip(trails, keys, strict=True):
+        for depth, label in enumerate(trail.labels, 1):
+            spellings[key[:depth]][label] += 1
+    usual = {key: commonest(counts) for key, counts in spellings.items()}
+    respelled = []
+    for trail, key in zip(trails, keys, strict=True):
+        labels = tuple(usual[key[: depth + 1]] for depth in range(len(key)))
+        for written, meant in zip(trail.labels, labels, strict=True):
+            if written != meant:
+                draft.note("spelling", f"'{written}' was taken to mean '{meant}'.", trail.line)
+        respelled.append(trail._replace(labels=labels))
+    return respelled
 
 
 def _ids(
