@@ -3,10 +3,12 @@
 import re
 import unicodedata
 
+import regex
+
 _WORD_JOINT = re.compile(r"_+|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _MARKUP = re.compile(r"</?(?:a|b|i|p|br|em|ul|ol|li|code|span|strong|sub|sup)\b[^<>]*>")
 # "+" and "#" tell C from C++ and C#; a minus that ends a word tells CD4- from CD4.
-_WORD = re.compile(r"[^\W_]+(?:[+#]+|-(?!\S))?")
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:[+#]+|-(?!\S))?")
 _POSSESSIVE = re.compile(r"['\u2019]s\b")
 _PLURAL = re.compile(r"(?<=ss)es$|(?<=[cs]h)es$|(?<=x)es$|(?<![isu])s$")
 

@@ -1,0 +1,1 @@
+"""Great Expectations suites that staged results must pass before they are published."""

@@ -1,0 +1,56 @@
+"""The `taxo` command."""
+
+import logging
+import sys
+
+import typer
+
+from taxo_platform.cli import demo, generation, placement, servers, sources
+from taxo_platform.cli.output import printable
+from taxo_platform.domain.errors import TaxoError
+from taxo_platform.progress import log
+
+app = typer.Typer(
+    help="Keeps taxonomies complete. Start with `taxo demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Typer's own tracebacks can print local variables, passwords among them.
+    pretty_exceptions_enable=False,
+)
+for panel, commands in {
+    "Run it": (demo.demo, servers.up, servers.down, servers.status, servers.sql),
+    "Load and follow taxonomies": (
+        sources.ingest,
+        sources.refresh,
+        sources.diff,
+        sources.confirm,
+        sources.discard,
+    ),
+    "Find parents": (
+        placement.place,
+        placement.train,
+        placement.pretrain,
+        placement.evaluate,
+        placement.models,
+        placement.activate,
+    ),
+    "Generate terms": (generation.expand, generation.construct),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage(), keep_lines=True), file=sys.stderr)
+
+
+def main() -> None:
+    log.addHandler(_Messages())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app()
+    except TaxoError as error:
+        log.error("Error: %s", error)
+        sys.exit(1)

@@ -1,0 +1,3 @@
+from taxo_platform.cli import main
+
+main()

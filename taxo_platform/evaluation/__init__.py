@@ -1,0 +1,1 @@
+"""Holding concepts out, and measuring answers against known ones."""

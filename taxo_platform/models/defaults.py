@@ -1,0 +1,14 @@
+"""The models that are used when none is named."""
+
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+PAPER_ENCODER = "sentence-transformers/allenai-specter"
+
+# By device. Choosing among given parents gains little from size; recalling names gains much.
+SCORING_MODEL = {"cpu": "HuggingFaceTB/SmolLM2-360M-Instruct", "cuda": "HuggingFaceTB/SmolLM3-3B"}
+GENERATING_MODEL = {"cpu": "HuggingFaceTB/SmolLM2-1.7B-Instruct", "cuda": "HuggingFaceTB/SmolLM3-3B"}
+TUNING_MINUTES = {"cpu": 10.0, "cuda": 30.0}
+
+
+def encoder_for(language: str) -> str:
+    return ENGLISH_ENCODER if language.lower().split("-")[0] == "en" else MULTILINGUAL_ENCODER

@@ -1,0 +1,1 @@
+"""The embedded Postgres and Airflow, for one person on one machine."""

@@ -1,0 +1,70 @@
+"""What can be set through the environment, and the defaults."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    database_url: str | None = field(default=None, repr=False)
+    model_store: str | None = None
+    encoder: str | None = None
+    language_model: str | None = None
+    import_folders: tuple[Path, ...] = ()
+    private_hosts: tuple[str, ...] = ()
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        def value(name: str) -> str | None:
+            return environment.get(f"TAXO_{name}", "").strip() or None
+
+        def values(name: str, separator: str) -> list[str]:
+            return [part.strip() for part in (value(name) or "").split(separator) if part.strip()]
+
+        return cls(
+            home=Path(value("HOME") or data_folder() / "home").expanduser().resolve(),
+            database_url=value("DATABASE_URL"),
+            model_store=value("MODEL_STORE"),
+            encoder=value("ENCODER"),
+            language_model=value("LANGUAGE_MODEL"),
+            import_folders=tuple(
+                Path(p).expanduser().resolve() for p in values("IMPORT_FOLDERS", os.pathsep)
+            ),
+            private_hosts=tuple(values("PRIVATE_HOSTS", ",")),
+        )
+
+    def as_environment(self) -> dict[str, str]:
+        """The variables that give another process these settings."""
+        return {
+            "TAXO_HOME": str(self.home),
+            "TAXO_DATABASE_URL": self.database_url or "",
+            "TAXO_MODEL_STORE": self.model_store or "",
+            "TAXO_ENCODER": self.encoder or "",
+            "TAXO_LANGUAGE_MODEL": self.language_model or "",
+            "TAXO_IMPORT_FOLDERS": os.pathsep.join(map(str, self.import_folders)),
+            "TAXO_PRIVATE_HOSTS": ",".join(self.private_hosts),
+        }
+
+    @property
+    def imports(self) -> Path:
+        """The folder that DAG forms may always read."""
+        return self.home / "imports"
+
+
+def data_folder() -> Path:
+    """Root's own folders are closed to the account that Postgres must run as."""
+    if os.geteuid() == 0:
+        return Path("/var/lib/taxo" if sys.platform == "linux" else "/usr/local/var/taxo")
+    return platformdirs.user_data_path("taxo")
+
+
+def bundled(name: str) -> Path:
+    """A folder that lies inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name

@@ -1,0 +1,179 @@
+"""Training a placement model, and deciding whether it becomes the active one."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+
+from taxo_platform.domain.errors import UnavailableError
+from taxo_platform.models import defaults
+from taxo_platform.models.hub import ModelFiles
+from taxo_platform.progress import log
+from taxo_platform.steps import saved, tune
+from taxo_platform.steps.context import Context
+from taxo_platform.steps.options import ModelOptions
+from taxo_platform.steps.results import TrainedModel
+from taxo_platform.steps.run import Run, recorded
+from taxo_platform.store import registry, runs
+from taxo_platform.store.registry import Model
+from taxo_platform.store.taxonomies import Taxonomy
+from taxo_platform.tasks.curriculum import (
+    default_curriculum,
+    paper_curriculum,
+    untuned_concepts,
+    untuned_part,
+)
+from taxo_platform.tasks.placement import training
+from taxo_platform.tasks.placement.paper import PaperPlacer
+from taxo_platform.tasks.placement.practice import practise
+
+# A fall in hit@1 is reported when it passes this, and two standard errors.
+_NOTABLE_FALL = 0.05
+
+
+def train(context: Context, name: str, options: ModelOptions) -> TrainedModel:
+    taxonomy = context.taxonomy(name)
+    fast = None
+    if (options.effort, options.method) == ("best", "default"):
+        # A language model that cannot be had is found out before anything is trained.
+        tune.starting_point(context, options, defaults.SCORING_MODEL)
+        fast = model_for(context, taxonomy, ModelOptions(encoder=options.encoder, seed=options.seed))
+    with recorded(context, "train", name, options.as_inputs(), options.seed) as run:
+        log.info("Training on %s, release %d, at effort %s", name, taxonomy.release, options.effort)
+        encoder = saved.encoder_of(fast) if fast else tune.encoder_for(context, taxonomy, options)
+        if options.effort == "fast":
+            files, tuned = _fit_ranker(context, run, taxonomy, encoder, options), None
+        else:
+            files, tuned = _fit_language_model(context, run, taxonomy, encoder, fast, options)
+        model = Model(
+            name, taxonomy.release, run.id, options.effort, options.method, encoder.name, encoder.revision, ""
+        )
+        if tuned:
+            source = tuned.model.files
+            model = replace(
+                model,
+                language_model=source.name,
+                language_model_revision=source.revision,
+                tuned=bool(tuned.adapter),
+            )
+            files |= {saved.ADAPTER: tuned.adapter} if tuned.adapter else {}
+        with context.database.transaction() as connection:
+            earlier = registry.find(connection, name, options.effort, options.method)
+        wins = _no_worse(context, run, taxonomy, next((m for m in earlier if m.active), None), options.seed)
+        model = replace(model, folder=context.model_store.add(files))
+        with run.publishing() as connection:
+            model = registry.add(connection, model)
+            model = registry.activate(connection, model) if wins else model
+            run.note(release=taxonomy.release)
+            run.note_model(model)
+            last = max(earlier, key=lambda m: m.id, default=None)
+            if (
+                last
+                and last.release < model.release
+                and (fall := _fall(runs.metrics_of(connection, last.run_id), run.metrics))
+            ):
+                runs.add_alert(
+                    connection, run.id, "accuracy_fell", f"With release {model.release} of {name}, {fall}."
+                )
+        if tuned:
+            tune.forget_checkpoint(context, tuned)
+    return TrainedModel(run.id, run.metrics, model)
+
+
+def model_for(context: Context, taxonomy: Taxonomy, options: ModelOptions) -> Model:
+    """The active model or, if another encoder or language model is named, the newest of that. Trains if need be."""
+    encoder, language_model = (
+        context.chosen_model(n).name if n else None for n in (options.encoder, options.model)
+    )
+    with context.database.transaction() as connection:
+        models = registry.find(connection, taxonomy.name, options.effort, options.method)
+    for model in models:
+        named = encoder in (None, model.encoder) and language_model in (None, model.language_model)
+        if named and (model.active or encoder or language_model):
+            return model
+    return train(context, taxonomy.name, options).model
+
+
+def held_out(context: Context, taxonomy: Taxonomy, model: Model, seed: int) -> dict[str, float]:
+    """A saved model's metrics on the concepts that a training run with this seed would hold out."""
+    placer = saved.placer_of(context, taxonomy, model)
+    if isinstance(placer, PaperPlacer):
+        return placer.assess(untuned_concepts(placer.catalogue, seed))
+    practice = practise(placer.catalogue, seed)
+    if placer.language_model:
+        practice = untuned_part(practice)
+    return training.assess(placer.catalogue, practice, placer.weights, placer.language_model)
+
+
+def _fit_ranker(
+    context: Context, run: Run, taxonomy: Taxonomy, encoder: ModelFiles, options: ModelOptions
+) -> dict[str, bytes]:
+    catalogue = context.catalogue(taxonomy, encoder)
+    trained = training.train(catalogue, practise(catalogue, options.seed), options.seed)
+    # A taxonomy with nothing to hold out has not yet shown that the encoder loads.
+    catalogue.embed([catalogue.concepts[0].label])
+    run.metrics |= trained.metrics
+    return {saved.WEIGHTS: trained.weights.to_bytes()}
+
+
+def _fit_language_model(
+    context: Context,
+    run: Run,
+    taxonomy: Taxonomy,
+    encoder: ModelFiles,
+    fast: Model | None,
+    options: ModelOptions,
+) -> tuple[dict[str, bytes], tune.Tuned]:
+    """Beside the ranker of a fast model or, without one, by the paper's method."""
+    start, catalogue = (
+        tune.starting_point(context, options, defaults.SCORING_MODEL),
+        context.catalogue(taxonomy, encoder),
+    )
+    tuning = tune.budget_seconds(options) > 0
+    if fast is None:
+        curriculum = (
+            paper_curriculum(catalogue, options.k, options.shuffles, options.seed) if tuning else None
+        )
+        tuned = tune.tune(context, run, start, curriculum, options)
+        run.metrics |= PaperPlacer(catalogue, tuned.model, options.k).assess(
+            untuned_concepts(catalogue, options.seed)
+        )
+        # With no confidence to judge, these two would only repeat the accuracy.
+        for name in ("calibration_error", "precision_surest_fifth"):
+            run.metrics.pop(name, None)
+        return {
+            saved.RECIPE: json.dumps({"k": options.k, "accuracy": run.metrics.get("hit@1", 0.0)}).encode()
+        }, tuned
+    weights, practice = saved.weights_of(context, fast), practise(catalogue, options.seed)
+    curriculum = (
+        default_curriculum(catalogue, practice, weights.ranker, options.shuffles, options.seed)
+        if tuning
+        else None
+    )
+    tuned = tune.tune(context, run, start, curriculum, options)
+    trained = training.train_blend(catalogue, untuned_part(practice), weights, tuned.model)
+    run.metrics |= trained.metrics
+    return {saved.WEIGHTS: trained.weights.to_bytes()}, tuned
+
+
+def _no_worse(context: Context, run: Run, taxonomy: Taxonomy, active: Model | None, seed: int) -> bool:
+    if active is None or "hit@1" not in run.metrics:
+        return True
+    try:
+        to_beat = held_out(context, taxonomy, active, seed)["hit@1"]
+    except UnavailableError as error:
+        log.warning("The active model %d is replaced, because it cannot be loaded. %s", active.id, error)
+        return True
+    run.metrics["previous_model_hit@1"] = to_beat
+    return run.metrics["hit@1"] >= to_beat
+
+
+def _fall(before: Mapping[str, float], now: Mapping[str, float]) -> str | None:
+    if "hit@1" not in before or "hit@1" not in now:
+        return None
+    was, is_now = before["hit@1"], max(now["hit@1"], now.get("previous_model_hit@1", 0))
+    error = (was * (1 - was) / before["held_out"] + is_now * (1 - is_now) / now["held_out"]) ** 0.5
+    return (
+        f"held-out hit@1 fell from {was:.0%} to {is_now:.0%}"
+        if was - is_now > max(_NOTABLE_FALL, 2 * error)
+        else None
+    )

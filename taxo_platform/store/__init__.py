@@ -1,0 +1,1 @@
+"""Postgres: all SQL that the product runs, apart from the checks."""

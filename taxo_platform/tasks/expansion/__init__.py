@@ -1,0 +1,1 @@
+"""Finding more members of the class that a few seeds belong to."""

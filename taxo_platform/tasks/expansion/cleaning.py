@@ -1,0 +1,43 @@
+"""From a model's free text to names."""
+
+import re
+from collections.abc import Sequence
+
+from taxo_platform.domain.text import words
+
+_END_OF_LIST = re.compile(r"\n|(?<=[^\W\d_]{4})\.(?:\s|$)|\.$")
+_ASIDE = re.compile(r"\s*[(\[][^)\]]*(?:[)\]]|$)")
+_LEAD_IN = re.compile(r"^(?:[-*\u2022]|\d+[.)]|and|or)\s+", re.IGNORECASE)
+_FILLER = re.compile(
+    r"^(?:etc|e\.?g|i\.?e|others?|more|so on|many (?:more|others?)|among others|such as|which)\b(?!-)", re.I
+)
+_MINOR_WORDS = {"the", "of", "a", "an"}
+_LONGEST_NAME = 8
+
+
+def separator_for(seeds: Sequence[str]) -> str:
+    return ";" if any("," in seed for seed in seeds) else ","
+
+
+def names_in(text: str, separator: str) -> list[str]:
+    """The items of a list. A last item that nothing closes may have been cut off, and is dropped."""
+    listed, *after = _END_OF_LIST.split(text.lstrip(), maxsplit=1)
+    items = _ASIDE.sub("", listed).split(separator)
+    names = (tidy_name(item) for item in (items if after else items[:-1]))
+    return [name for name in names if name]
+
+
+def first_name(text: str) -> str:
+    return tidy_name(re.split(r"[,;:]", _ASIDE.sub("", _END_OF_LIST.split(text.strip())[0]))[0])
+
+
+def tidy_name(text: str) -> str:
+    """Empty if the text is no name."""
+    name = _LEAD_IN.sub("", " ".join(text.split())).strip(' "*`:\u201c\u201d')
+    plausible = name.isprintable() and "\ufffd" not in name and 0 < len(words(name)) <= _LONGEST_NAME
+    return name if plausible and not _FILLER.match(name) else ""
+
+
+def variant_key(name: str) -> str:
+    """Equal for names that differ only in spelling, word order or minor words."""
+    return "".join(sorted(word for word in words(name) if word not in _MINOR_WORDS)) or name

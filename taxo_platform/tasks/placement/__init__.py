@@ -1,0 +1,1 @@
+"""Ranking parents for terms, learned from the taxonomy alone."""

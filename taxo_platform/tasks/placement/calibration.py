@@ -1,0 +1,55 @@
+"""From a ranking's scores to the chance that each parent is right."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import optimize, special
+
+from taxo_platform.tasks.placement.ranking import Ranking
+
+_RANKS_FITTED = 10
+# How firmly a few held-out concepts are kept from moving the weights away from their start.
+FIRMNESS = 4.0
+_NEVER_CERTAIN = 1e-3
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Two logistic curves: one for the first parent, one for the runners-up."""
+
+    weights: np.ndarray
+
+    @classmethod
+    def neutral(cls) -> Self:
+        return cls(np.array([[1.0, 0, 0, 0]] * 2))
+
+    def confidences(self, ranking: Ranking) -> np.ndarray:
+        signs = _signs(ranking)
+        odds = np.concatenate([signs[:, :1] @ self.weights[0], signs[:, 1:] @ self.weights[1]], axis=1)
+        return np.minimum.accumulate(np.minimum(special.expit(odds), 1 - _NEVER_CERTAIN), axis=1)
+
+    def fitted(self, ranking: Ranking, right: np.ndarray, firmness: float = FIRMNESS) -> Self:
+        signs, ranked_right = _signs(ranking), ranking.arranged(right)
+        ranks = (slice(0, 1), slice(1, _RANKS_FITTED))
+        curves = [
+            _fit(start, signs[:, part].reshape(-1, len(start)), ranked_right[:, part].ravel(), firmness)
+            for start, part in zip(self.weights, ranks, strict=True)
+        ]
+        return type(self)(np.array(curves))
+
+
+def _signs(ranking: Ranking) -> np.ndarray:
+    odds = special.logit(np.clip(np.exp(ranking.scores.astype(np.float64)), 1e-9, 1 - _NEVER_CERTAIN))
+    # A softmax is sure of something even when nothing is near, so nearness has a say of its own.
+    per_term = (4 * (ranking.shortlists.nearness - 0.7), ranking.shortlists.defined, np.ones(len(odds)))
+    return np.stack(np.broadcast_arrays(odds, *(values[:, None] for values in per_term)), axis=-1)
+
+
+def _fit(start: np.ndarray, signs: np.ndarray, right: np.ndarray, firmness: float) -> np.ndarray:
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, drift = signs @ weights, weights - start
+        value = (np.logaddexp(0, odds) - right * odds).sum() + firmness / 2 * drift @ drift
+        return value, signs.T @ (special.expit(odds) - right) + firmness * drift
+
+    return optimize.minimize(loss, start, jac=True, method="L-BFGS-B").x

@@ -1,0 +1,75 @@
+"""The live concepts of a taxonomy, ready to be searched."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from taxo_platform.domain.concepts import Concept, Term
+from taxo_platform.domain.errors import InputError
+from taxo_platform.domain.graph import nearest_kept
+from taxo_platform.domain.text import name_key
+from taxo_platform.models.encoder import Embed
+from taxo_platform.tasks.placement.hierarchy import Hierarchy
+from taxo_platform.tasks.placement.index import Index
+from taxo_platform.tasks.placement.texts import Texts
+
+
+class Catalogue:
+    def __init__(self, concepts: Iterable[Concept], embed: Embed) -> None:
+        # A fixed order, so that results do not depend on the order of a file's rows.
+        everything = sorted(concepts, key=lambda concept: concept.id)
+        self.concepts = [concept for concept in everything if concept.live]
+        if not self.concepts:
+            raise InputError("The taxonomy has no live concept that could be a parent.")
+        links = {concept.id: concept.parents for concept in everything}
+        not_live = {concept.id for concept in everything if not concept.live}
+        self.parents = {concept.id: nearest_kept(links, concept.id, not_live) for concept in self.concepts}
+        self.embed = embed
+        self._paths: dict[int, tuple[str, ...]] = {}
+
+    @cached_property
+    def texts(self) -> Texts:
+        return Texts.of(self.concepts, self.embed)
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.parents)
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.texts, self.hierarchy)
+
+    def rows_of(self, ids: Iterable[str]) -> np.ndarray:
+        return np.array(sorted(self.hierarchy.row_of[concept_id] for concept_id in ids))
+
+    def term(self, concept_id: str) -> Term:
+        """A concept as it would arrive if it were new."""
+        concept = self.concepts[self.hierarchy.row_of[concept_id]]
+        return Term(concept.id, concept.label, concept.definition)
+
+    def children(self, concept_id: str) -> list[str]:
+        return [
+            self.hierarchy.ids[row] for row in self.hierarchy.children_of(self.hierarchy.row_of[concept_id])
+        ]
+
+    def path(self, row: int) -> tuple[str, ...]:
+        """The labels from a root down to a concept."""
+        if row not in self._paths:
+            self._paths[row] = tuple(self.concepts[step].label for step in self.hierarchy.path(row))
+        return self._paths[row]
+
+    def named(self, label: str) -> tuple[str, ...]:
+        """The concepts that have this label, and then those that have it as a synonym."""
+        return tuple(dict.fromkeys(self._ids_by_name.get(name_key(label), ())))
+
+    @cached_property
+    def _ids_by_name(self) -> dict[str, list[str]]:
+        ids = defaultdict(list)
+        for concept in self.concepts:
+            ids[name_key(concept.label)].append(concept.id)
+        for concept in self.concepts:
+            for synonym in concept.synonyms:
+                ids[name_key(synonym)].append(concept.id)
+        return ids

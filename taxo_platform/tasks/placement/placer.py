@@ -1,0 +1,72 @@
+"""Ranked parents for terms, with confidences and evidence."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from taxo_platform.domain.concepts import Term
+from taxo_platform.domain.proposals import Alternative, Proposal
+from taxo_platform.models.prompts import LanguageModel
+from taxo_platform.progress import Progress
+from taxo_platform.tasks.placement.catalogue import Catalogue
+from taxo_platform.tasks.placement.index import CANDIDATES
+from taxo_platform.tasks.placement.ranking import Ranking
+from taxo_platform.tasks.placement.rescoring import blended, opinions
+from taxo_platform.tasks.placement.texts import Texts
+from taxo_platform.tasks.placement.weights import Weights
+
+_TERMS_PER_LOT = 10_000
+_SIBLINGS_SHOWN = 3
+
+
+class Placer(Protocol):
+    catalogue: Catalogue
+
+    def place(self, terms: Sequence[Term], top: int, among: Collection[str] | None = None) -> list[Proposal]:
+        """One proposal for each term, with up to `top` parents, taken from the ids `among` if given."""
+
+
+@dataclass
+class RankingPlacer:
+    catalogue: Catalogue
+    weights: Weights
+    language_model: LanguageModel | None = None
+
+    def place(self, terms: Sequence[Term], top: int, among: Collection[str] | None = None) -> list[Proposal]:
+        proposals: list[Proposal] = []
+        progress = Progress("Placing terms", len(terms))
+        allowed = None if among is None else self.catalogue.rows_of(among)
+        for start in range(0, len(terms), _TERMS_PER_LOT):
+            texts = Texts.of(terms[start : start + _TERMS_PER_LOT], self.catalogue.embed)
+            for shortlists, cosines in self.catalogue.index.shortlists(texts, max(CANDIDATES, top), allowed):
+                block = terms[len(proposals) : len(proposals) + len(shortlists)]
+                ranking = self._reconsidered(block, self.weights.ranker.rank(shortlists))
+                confidences = self.weights.calibration.confidences(ranking)[:, :top]
+                for row in zip(block, ranking.parents[:, :top], confidences, cosines, strict=True):
+                    proposals.append(proposal(self.catalogue, *row))
+                progress.advance(len(block))
+        return proposals
+
+    def _reconsidered(self, terms: Sequence[Term], ranking: Ranking) -> Ranking:
+        if self.language_model is None or self.weights.blend is None:
+            return ranking
+        return blended(
+            ranking, opinions(self.language_model, self.catalogue, terms, ranking), self.weights.blend
+        )
+
+
+def proposal(
+    catalogue: Catalogue, term: Term, parents: np.ndarray, confidences: np.ndarray, cosines: np.ndarray
+) -> Proposal:
+    """`cosines` holds the term's nearness to every concept."""
+    concepts, alternatives = catalogue.concepts, []
+    for row, confidence in zip(parents.tolist(), confidences.round(4).tolist(), strict=True):
+        children = catalogue.hierarchy.children_of(row)
+        nearest = children[(-cosines[children]).argsort(kind="stable")[:_SIBLINGS_SHOWN]].tolist()
+        siblings = tuple(concepts[child].label for child in nearest)
+        alternatives.append(
+            Alternative(concepts[row].id, concepts[row].label, confidence, catalogue.path(row), siblings)
+        )
+    return Proposal(term, alternatives[0].confidence, tuple(alternatives), catalogue.named(term.label))

@@ -1,0 +1,108 @@
+"""Small networks that score a candidate parent from its features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+
+from taxo_platform.domain.errors import UnavailableError
+from taxo_platform.tasks.placement.ranking import Ranking
+from taxo_platform.tasks.placement.shortlists import Shortlists
+
+Network = dict[str, torch.Tensor]
+
+_HIDDEN = 48
+_BATCH = 64
+_WEIGHT_DECAY = 0.05
+# A concept with the term's own label is its duplicate, and only a last resort as its parent.
+_NAMESAKE_PENALTY = 20.0
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """One network for each group of concepts, which was kept from that group and so can be tested on it."""
+
+    feature_names: tuple[str, ...]
+    centre: torch.Tensor
+    spread: torch.Tensor
+    members: Sequence[Network]
+
+    @classmethod
+    def untrained(cls, shortlists: Shortlists, seed: int) -> Self:
+        features = torch.from_numpy(shortlists.features).flatten(0, 1)
+        count, chance = features.shape[1], torch.Generator().manual_seed(seed)
+        weights = {
+            "hidden": torch.randn(count, _HIDDEN, generator=chance) / (3 * count) ** 0.5,
+            "bias": torch.zeros(_HIDDEN),
+            "output": torch.randn(_HIDDEN, generator=chance) / (3 * _HIDDEN) ** 0.5,
+            "direct": torch.zeros(count),
+        }
+        return cls(shortlists.feature_names, features.mean(0), features.std(0) + 1e-3, [weights])
+
+    def rank(self, shortlists: Shortlists, groups: np.ndarray | None = None) -> Ranking:
+        """By all members together or, given the terms' groups, by the one that was kept from each."""
+        inputs = self._standardised(shortlists)
+        by_member = torch.stack([_forward(weights, inputs) for weights in self.members])
+        if groups is None:
+            scores = by_member.mean(0)
+        else:
+            scores = by_member[torch.from_numpy(groups % len(self.members)), torch.arange(len(groups))]
+        scores = scores - _NAMESAKE_PENALTY * torch.from_numpy(shortlists.namesakes)
+        return Ranking.of(shortlists, scores.log_softmax(1).numpy())
+
+    def fitted(
+        self,
+        shortlists: Shortlists,
+        right: np.ndarray,
+        subsets: Sequence[np.ndarray],
+        *,
+        epochs: int,
+        rate: float,
+        seed: int,
+    ) -> Self:
+        """Go on from the first member's weights, once for each subset of the terms."""
+        inputs, answerable = self._standardised(shortlists), right.any(axis=1)
+        members = []
+        for subset in subsets:
+            rows = torch.from_numpy(np.flatnonzero(subset & answerable))
+            members.append(_fit(self.members[0], inputs, torch.from_numpy(right), rows, epochs, rate, seed))
+        return replace(self, members=members)
+
+    def _standardised(self, shortlists: Shortlists) -> torch.Tensor:
+        if shortlists.feature_names != self.feature_names:
+            raise UnavailableError("This model was trained by another version of Taxo Platform. Train again.")
+        return (torch.from_numpy(shortlists.features) - self.centre) / self.spread
+
+
+def listwise_loss(scores: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    """Any one of several true parents is a right answer."""
+    return (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).mean()
+
+
+def _forward(weights: Network, inputs: torch.Tensor) -> torch.Tensor:
+    hidden = torch.relu(inputs @ weights["hidden"] + weights["bias"])
+    return hidden @ weights["output"] + inputs @ weights["direct"]
+
+
+def _fit(
+    start: Network,
+    inputs: torch.Tensor,
+    right: torch.Tensor,
+    rows: torch.Tensor,
+    epochs: int,
+    rate: float,
+    seed: int,
+) -> Network:
+    weights = {name: values.clone().requires_grad_() for name, values in start.items()}
+    optimiser = torch.optim.AdamW(weights.values(), rate, weight_decay=_WEIGHT_DECAY)
+    chance = torch.Generator().manual_seed(seed)
+    steps = epochs * len(rows) // _BATCH
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = rate * (1 - step / steps)
+        batch = rows[torch.randint(len(rows), (_BATCH,), generator=chance)]
+        optimiser.zero_grad()
+        listwise_loss(_forward(weights, inputs[batch]), right[batch]).backward()
+        optimiser.step()
+    return {name: values.detach() for name, values in weights.items()}

@@ -1,0 +1,1 @@
+"""What the DAG files share: forms, the way a task reaches the workspace, and alerts."""

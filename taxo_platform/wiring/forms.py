@@ -1,0 +1,112 @@
+"""The fields of the trigger forms."""
+
+from collections.abc import Sequence
+
+from airflow.sdk import Param
+
+from taxo_platform.domain.concepts import Term
+from taxo_platform.domain.errors import InputError
+
+FILES = "A file must lie in the `imports` folder under TAXO_HOME, or in one of TAXO_IMPORT_FOLDERS."
+_MORE = "More options"
+
+
+def text(title: str, help_: str, *, required: bool = False, more: bool = False, lines: bool = False) -> Param:
+    looks = {"section": _MORE} if more else {}
+    looks |= {"format": "multiline"} if lines else {}
+    # A DAG must parse with its defaults, so a required field starts empty and the step refuses it so.
+    return Param(
+        "" if required else None,
+        type="string" if required else ["null", "string"],
+        title=title,
+        description_md=help_,
+        **looks,
+    )
+
+
+def number(
+    title: str,
+    help_: str,
+    default: float | None,
+    least: float,
+    most: float,
+    *,
+    whole: bool = True,
+    more: bool = True,
+) -> Param:
+    kind = "integer" if whole else "number"
+    looks = {"section": _MORE} if more else {}
+    types = ["null", kind] if default is None else kind
+    return Param(default, type=types, minimum=least, maximum=most, title=title, description_md=help_, **looks)
+
+
+def choice(title: str, help_: str, values: Sequence[str], *, more: bool = False) -> Param:
+    return Param(
+        values[0],
+        type="string",
+        enum=list(values),
+        title=title,
+        description_md=help_,
+        **({"section": _MORE} if more else {}),
+    )
+
+
+def switch(title: str, help_: str) -> Param:
+    return Param(False, type="boolean", title=title, description_md=help_)
+
+
+def taxonomy() -> Param:
+    return text("Taxonomy", "The name that it was ingested under.", required=True)
+
+
+def model_fields(*names: str) -> dict[str, Param]:
+    """Some of the fields of `ModelOptions`."""
+    fields = {
+        "effort": choice(
+            "Effort",
+            "`fast` takes seconds. `best` adds a language model, and tunes it the first time.",
+            ["fast", "best"],
+        ),
+        "method": choice(
+            "Method",
+            "`paper` is the TaxoInstruct recipe as published, for comparison.",
+            ["default", "paper"],
+            more=True,
+        ),
+        "model": text(
+            "Model",
+            "A Hugging Face name or a folder: the language model or, at effort `fast`, the encoder.",
+            more=True,
+        ),
+        "adapter": text(
+            "Adapter",
+            "The name of an adapter from taxo_pretrain, or `none`. Empty: the newest that fits.",
+            more=True,
+        ),
+        "budget": number(
+            "Minutes of tuning",
+            "Empty: 10 on a CPU, 30 on a GPU. 0: no tuning.",
+            None,
+            0,
+            100_000,
+            whole=False,
+        ),
+        "shuffles": number(
+            "Shuffles", "In how many orders candidates or seeds are shown to the model.", None, 1, 200
+        ),
+        "k": number("Candidates", "How many candidates the `paper` method retrieves.", 20, 1, 200),
+        "seed": number("Random seed", "The same seed gives the same result.", 0, 0, 2**31 - 1),
+    }
+    return {name: fields[name] for name in names}
+
+
+def terms(pasted: str | None, file: str | None) -> list[Term] | str:
+    from taxo_platform.formats import parse_terms
+
+    if pasted and file:
+        raise InputError("Either paste terms or name a file of them, not both.")
+    return file or parse_terms(pasted or "")
+
+
+def lines_of(value: str | None) -> list[str]:
+    return [line.strip() for line in (value or "").splitlines() if line.strip()]

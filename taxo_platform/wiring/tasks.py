@@ -1,0 +1,117 @@
+"""Calling the workspace from an Airflow task."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from airflow.sdk import Asset, AssetAlias, get_current_context, task
+from airflow.sdk.exceptions import AirflowFailException
+
+from taxo_platform.domain.errors import TaxoError
+
+if TYPE_CHECKING:
+    from taxo_platform.steps.results import Outcome
+    from taxo_platform.workspace import Workspace
+
+log = logging.getLogger("taxo_platform")
+
+# Each event names its taxonomy in `extra`.
+RELEASES = Asset("taxo_releases")
+# A task that declares an alias, unlike one that declares the asset, sends an event only when it chooses to.
+NEW_RELEASES = AssetAlias("taxo_new_releases")
+GPU_QUEUE = "gpu"
+DAG_DEFAULTS: dict[str, Any] = {
+    "tags": ["taxo"],
+    "catchup": False,
+    # For a worker that was killed. A TaxoError would only come again, and is not retried.
+    "default_args": {"retries": 2, "retry_delay": timedelta(seconds=20)},
+}
+_PROPOSALS_LOGGED = 50
+
+
+@contextmanager
+def workspace() -> Iterator["Workspace"]:
+    from taxo_platform.workspace import Origin, Workspace
+
+    instance = get_current_context()["ti"]
+    mapped = instance.map_index is not None and instance.map_index >= 0
+    task_id = f"{instance.task_id}[{instance.map_index}]" if mapped else instance.task_id
+    try:
+        with Workspace(origin=Origin(instance.dag_id, instance.run_id, task_id), confined=True) as opened:
+            yield opened
+    except TaxoError as error:
+        log.error("%s", error)
+        raise AirflowFailException(str(error)) from None
+
+
+def once(step: str, do: Callable[["Workspace"], "Outcome"]) -> int:
+    """The id of the step's run. A task that is tried again after it has published adds nothing."""
+    with workspace() as opened:
+        return opened.finished_run(step) or do(opened).run_id
+
+
+def for_each(names: Sequence[str], do: Callable[["Workspace", str], object]) -> None:
+    """One taxonomy's failure does not keep the others from their turn."""
+    failures = []
+    for name in names:
+        try:
+            with workspace() as opened:
+                do(opened, name)
+        except AirflowFailException as failure:
+            failures.append(str(failure))
+    if failures:
+        raise AirflowFailException(" ".join(failures))
+
+
+def embed_and_announce(run_id: int) -> None:
+    """If the run published a release, embed what is new in it and start the DAGs that wait for releases."""
+    query = """SELECT r.taxonomy, r.release FROM taxo.runs run JOIN taxo.releases r USING (taxonomy, release)
+               WHERE run.id = %s AND r.status = 'published' AND (r.run_id = run.id OR run.step = 'confirm')"""
+    with workspace() as opened:
+        for name, release in opened.sql(query, [run_id]).rows:
+            opened.embed(name)
+            get_current_context()["outlet_events"][NEW_RELEASES].add(
+                RELEASES, extra={"taxonomy": name, "release": release}
+            )
+
+
+def value(name: str) -> Any:
+    found = get_current_context()["params"][name]
+    return found.strip(" \r\n") if isinstance(found, str) else found
+
+
+def given(*names: str) -> dict[str, Any]:
+    """The form's values for these fields, without those left empty."""
+    return {name: value(name) for name in names if value(name) not in (None, "")}
+
+
+def by_effort(function: Callable[..., Any], name: str) -> list[Any]:
+    """The function as two tasks, of which the form's effort picks one: language models go to the gpu queue."""
+
+    @task.branch
+    def choose_queue() -> str:
+        return f"{name}_best" if value("effort") == "best" or value("method") == "paper" else name
+
+    tasks = [task(function, task_id=name)(), task(function, task_id=f"{name}_best", queue=GPU_QUEUE)()]
+    choose_queue() >> tasks
+    return tasks
+
+
+@task(trigger_rule="none_failed")
+def report() -> None:
+    """Put into the log what this DAG run's steps have published: checks, metrics and proposals."""
+    instance = get_current_context()["ti"]
+    of_this_run = "run_id IN (SELECT id FROM taxo.runs WHERE dag_id = %s AND dag_run_id = %s)"
+    queries = (
+        f"SELECT format('check %%s.%%s: %%s', suite, name, status) FROM taxo.checks WHERE {of_this_run}",
+        f"""SELECT format('%%s of %%s: %%s = %%s', step, taxonomy, name, round(value::numeric, 3)::float)
+            FROM taxo.metrics WHERE point IS NULL AND {of_this_run} ORDER BY run_id, name""",
+        f"""SELECT format('proposal %%s: %%s -> %%s (%%s)', id, label, parent_label, confidence)
+            FROM taxo.proposals WHERE {of_this_run} ORDER BY id LIMIT {_PROPOSALS_LOGGED}""",
+    )
+    with workspace() as opened:
+        for query in queries:
+            for (line,) in opened.sql(query, [instance.dag_id, instance.run_id]).rows:
+                log.info("%s", line)
