@@ -1,5 +1,6 @@
 """Taxo Platform keeps taxonomies and ontologies complete."""
 
+import os
 from typing import TYPE_CHECKING
 
 from taxo_platform.domain.concepts import Term
@@ -9,6 +10,13 @@ if TYPE_CHECKING:
     from taxo_platform.workspace import Workspace
 
 __all__ = ["TaxoError", "Term", "Workspace"]
+
+# The libraries read these once, as they are imported. The user's own values win.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+# Idle threads that spin for long make two tasks on the same cores many times slower than taking turns.
+os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 
 def __getattr__(name: str) -> object:

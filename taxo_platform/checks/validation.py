@@ -1,5 +1,6 @@
 """Running a suite with Great Expectations, inside Postgres."""
 
+import logging
 import os
 from collections.abc import Mapping
 from string import Template
@@ -19,6 +20,8 @@ def validate(url: URL, suite: Suite, tables: Mapping[str, str]) -> list[CheckRes
     import great_expectations as gx
     from great_expectations.data_context.types.base import ProgressBarsConfig
 
+    # That module sets its own level, and would announce a temporary folder at every check.
+    logging.getLogger(ProgressBarsConfig.__module__).setLevel(logging.WARNING)
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     source = context.data_sources.add_postgres(

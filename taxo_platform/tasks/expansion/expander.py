@@ -24,17 +24,15 @@ _ROUNDS = 3
 _CHECKED_PER_RESULT = 3
 _SAME_MEANING = 0.93
 
+# A logistic fit to generated members of twelve WordNet classes; the weight of negative seeds is a choice.
 _WEIGHTS = {
-    "votes": 1.0,
-    "earliness": 0.0,
-    "membership": 0.5,
-    "near_seeds": 2.0,
-    "near_class": 0.0,
-    "finer_or_coarser": -1.0,
-    "length_gap": 0.0,
+    "votes": 1.05,
+    "membership": 0.35,
+    "near_seeds": 1.0,
+    "other_grain": -1.0,
     "near_negatives": -10.0,
-    "bias": 2.0,
 }
+_BIAS = 1.7
 
 
 @dataclass
@@ -131,8 +129,8 @@ class ListingExpander:
 
     def _ranked(self, seed_set: SeedSet, candidates: Sequence[Candidate], lists: int) -> list[Member]:
         vectors = self._vectors([candidate.label for candidate in candidates])
-        signs = self.signs(seed_set, candidates, vectors, lists)
-        confidences = special.expit(sum(_WEIGHTS[name] * values for name, values in signs.items()))
+        signs = self._signs(seed_set, candidates, vectors, lists)
+        confidences = special.expit(_BIAS + sum(_WEIGHTS[name] * values for name, values in signs.items()))
         taken = list(self._vectors([*seed_set.seeds, *seed_set.negatives, seed_set.class_name]))
         members = []
         for row in np.argsort(-confidences, kind="stable"):
@@ -151,24 +149,19 @@ class ListingExpander:
             )
         return members
 
-    def signs(
+    def _signs(
         self, seed_set: SeedSet, candidates: Sequence[Candidate], vectors: np.ndarray, lists: int
     ) -> dict[str, np.ndarray]:
         labels, examples = [c.label for c in candidates], seed_set.seeds or (seed_set.class_name,)
         answers = np.stack(self.model.score([prompts.membership(seed_set, label) for label in labels]))
         near_seeds = vectors @ self._vectors(examples).T
         near_negatives = vectors @ self._vectors(seed_set.negatives or examples).T
-        seed_length = np.mean([len(words(seed)) or 1 for seed in examples])
         return {
             "votes": np.log([(len(c.positions) + 0.25) / lists for c in candidates]),
-            "earliness": np.array([1 / (1 + min(c.positions, default=20)) for c in candidates]),
             "membership": np.clip(answers[:, 0] - answers[:, 1], -4, 4),
             "near_seeds": near_seeds.mean(axis=1),
-            "near_class": vectors @ self._vectors([seed_set.class_name])[0],
-            "finer_or_coarser": np.array([_differs_in_grain(label, seed_set.seeds) for label in labels]),
-            "length_gap": np.abs(np.log([len(words(label)) / seed_length for label in labels])),
+            "other_grain": np.array([_differs_in_grain(label, seed_set.seeds) for label in labels]),
             "near_negatives": np.maximum(near_negatives.max(axis=1) - near_seeds.max(axis=1), 0),
-            "bias": np.ones(len(labels)),
         }
 
     def _vectors(self, texts: Sequence[str]) -> np.ndarray:
@@ -176,6 +169,6 @@ class ListingExpander:
 
 
 def _differs_in_grain(label: str, others: Sequence[str]) -> bool:
-    """ "Acute heart failure" is a kind of "heart failure", not its sibling."""
+    """A name that ends in another, as "acute heart failure" does, is its child and not its sibling."""
     own = words(label)
     return any(own[-len(other) :] == other or other[-len(own) :] == own for other in map(words, others))
