@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import accuracy, speed
+from benchmarks import accuracy, reading, speed
 from benchmarks.bench import Bench
 from taxo_platform import Workspace
 from taxo_platform.runtime.postgres import EmbeddedPostgres
@@ -15,6 +15,8 @@ from taxo_platform.runtime.postgres import EmbeddedPostgres
 # From the quickest to the slowest.
 PARTS = {
     "fast": accuracy.fast,
+    "refresh": reading.refreshing,
+    "reading": reading.ingesting,
     "speed": speed.placing,
     "construction": accuracy.construction,
     "sets": accuracy.sets,
@@ -28,9 +30,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of benchmark sets")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--budget", type=float, default=1, help="minutes of tuning on each taxonomy")
-    parser.add_argument(
-        "--pretraining", type=float, default=4, help="minutes of tuning on the outside taxonomy"
-    )
+    parser.add_argument("--pretraining", type=float, default=4, help="minutes of tuning on the outside taxonomy")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the store and the result files")
     parser.add_argument("--verbose", action="store_true")
     arguments = parser.parse_args()
@@ -47,11 +47,7 @@ def main() -> None:
         os.environ["TAXO_HOME"] = str(folder)
         cleanup.callback(EmbeddedPostgres(folder).stop)
         bench = Bench(
-            cleanup.enter_context(Workspace()),
-            arguments.data,
-            folder,
-            arguments.budget,
-            arguments.pretraining,
+            cleanup.enter_context(Workspace()), arguments.data, folder, arguments.budget, arguments.pretraining
         )
         bench.print_heading()
         for part in arguments.parts:

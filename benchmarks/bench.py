@@ -44,16 +44,11 @@ class Bench:
         print(f"{'method':<34}{'set':<22}figures (rates in percent)", flush=True)
 
     def print_row(self, method: str, name: str, figures: Mapping[str, float], note: str = "") -> None:
-        cells = [
-            f"{_SHORT_NAMES.get(key, key)} {value:5.{1 if value >= 2 else 3}f}"
-            for key, value in figures.items()
-        ]
+        cells = [f"{_SHORT_NAMES.get(key, key)} {value:5.{1 if value >= 2 else 3}f}" for key, value in figures.items()]
         print(f"{method:<34}{name:<22}{'  '.join([*cells, note]).rstrip()}", flush=True)
 
     def print_mean(self, method: str, rows: Sequence[Mapping[str, float]]) -> None:
-        self.print_row(
-            method, f"mean of {len(rows)}", {key: fmean(row[key] for row in rows) for key in rows[0]}
-        )
+        self.print_row(method, f"mean of {len(rows)}", {key: fmean(row[key] for row in rows) for key in rows[0]})
 
     def report(
         self, method: str, folder: Path, table: Table, metrics: Mapping[str, float], **timings: float
@@ -67,9 +62,7 @@ class Bench:
         )
         if scorer.exists():
             theirs = json.loads(subprocess.check_output([sys.executable, scorer, folder, result]))
-            apart = [
-                f"{key} {theirs[key]}" for key, value in figures.items() if abs(theirs[key] - value) > 0.11
-            ]
+            apart = [f"{key} {theirs[key]}" for key, value in figures.items() if abs(theirs[key] - value) > 0.11]
             note = f"(scorer: {', '.join(apart) or 'same'})"
         self.print_row(method, folder.name, figures | timings, note)
         return figures | timings

@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -52,26 +53,20 @@ def main() -> None:
         for piece in branches(concepts, chance):
             catalogue = Catalogue(piece, embed)
             # Terms keep their definitions, so that every mix of defined and bare is seen.
-            lost = chance.choice([{}, {}, {"synonyms": ()}, {"synonyms": (), "definition": ""}])
+            lost: dict[str, Any] = chance.choice([{}, {}, {"synonyms": ()}, {"synonyms": (), "definition": ""}])
             catalogue.texts = Texts.of([replace(concept, **lost) for concept in catalogue.concepts], embed)
-            if practice := practise(
-                catalogue, chance.randrange(1000), count=150 if len(piece) < 800 else 500
-            ):
+            if practice := practise(catalogue, chance.randrange(1000), count=150 if len(piece) < 800 else 500):
                 practices.append(practice)
                 print(f"{source.name}: {len(piece)} concepts, {len(practice.terms)} terms", flush=True)
 
     shortlists = Shortlists.join([practice.shortlists for practice in practices])
     right = np.concatenate([practice.right for practice in practices])
     everything = np.ones(len(right), bool)
-    ranker = Ranker.untrained(shortlists, 0).fitted(
-        shortlists, right, [everything], epochs=8, rate=5e-3, seed=0
-    )
+    ranker = Ranker.untrained(shortlists, 0).fitted(shortlists, right, [everything], epochs=8, rate=5e-3, seed=0)
     ranking = ranker.rank(shortlists)
     calibration = Calibration.neutral().fitted(ranking, right)
     DEFAULTS_FILE.write_bytes(Weights(ranker, calibration).to_bytes())
-    print(
-        f"Wrote {DEFAULTS_FILE.name} from {len(right):,} terms; hit@1 on them {ranking.arranged(right)[:, 0].mean():.1%}"
-    )
+    print(f"Wrote {DEFAULTS_FILE.name} from {len(right):,} terms")
 
 
 if __name__ == "__main__":

@@ -24,15 +24,13 @@ def placing(bench: Bench) -> None:
     bench.workspace.ingest(taxonomy, "speed")
     bench.workspace.train("speed")
     terms, vectors = bench.write("speed-terms", _new_terms(taxonomy)), bench.scratch / "concepts.npy"
-    plain = [sys.executable, Path(__file__).with_name("plain_cosine.py"), taxonomy, vectors]
+    plain: list[str | Path] = [sys.executable, Path(__file__).with_name("plain_cosine.py"), taxonomy, vectors]
     # Like the product, the plain script has its concepts encoded beforehand.
     subprocess.run(plain, check=True, stderr=subprocess.DEVNULL)
-    theirs = _measured([*plain, terms])
-    ours = _measured([sys.executable, "-m", "taxo_platform.cli", "place", "speed", terms])
+    theirs = measured([*plain, terms])
+    ours = measured([sys.executable, "-m", "taxo_platform.cli", "place", "speed", terms])
     bench.print_row(f"plain cosine, {TERMS:,} terms", _SET, theirs)
-    bench.print_row(
-        f"taxo place, {TERMS:,} terms", _SET, ours | {"times as fast": theirs["seconds"] / ours["seconds"]}
-    )
+    bench.print_row(f"taxo place, {TERMS:,} terms", _SET, ours | {"times as fast": theirs["seconds"] / ours["seconds"]})
 
 
 def _new_terms(taxonomy: Path) -> Table:
@@ -41,16 +39,12 @@ def _new_terms(taxonomy: Path) -> Table:
     vocabulary = sorted({word for concept in concepts for word in concept["label"].split() if word.isalpha()})
     drawn = chance.choices(concepts, k=TERMS)
     return Table(
-        ("label", "definition"),
-        [(f"{chance.choice(vocabulary)} {c['label']}", c["definition"]) for c in drawn],
+        ("label", "definition"), [(f"{chance.choice(vocabulary)} {c['label']}", c["definition"]) for c in drawn]
     )
 
 
-def _measured(command: list[str | Path]) -> dict[str, float]:
+def measured(command: list[str | Path]) -> dict[str, float]:
     # A process of its own does the measuring: a child's peak memory counts that of the parent it forked from.
     started = time.perf_counter()
     peak = int(subprocess.check_output([sys.executable, "-c", _MEASURE, *command]))
-    return {
-        "seconds": time.perf_counter() - started,
-        "GiB": peak / (2**30 if sys.platform == "darwin" else 2**20),
-    }
+    return {"seconds": time.perf_counter() - started, "GiB": peak / (2**30 if sys.platform == "darwin" else 2**20)}

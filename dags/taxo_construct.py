@@ -17,9 +17,7 @@ OPTIONS = ("method", "model", "adapter", "shuffles", "k", "seed")
     params={
         "taxonomy": forms.taxonomy(),
         "top": forms.number("Terms for each level", "The most to propose.", 20, 1, 200, more=False),
-        "gold": forms.text(
-            "Gold answers", "A table with the `names` and `parents` of true members.", more=True
-        ),
+        "gold": forms.text("Gold answers", "A table with the `names` and `parents` of true members.", more=True),
         **forms.model_fields(*OPTIONS),
     },
     **DAG_DEFAULTS,

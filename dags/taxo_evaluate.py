@@ -17,8 +17,7 @@ OPTIONS = ("effort", "method", "model", "budget", "seed")
     params={
         "taxonomy": forms.taxonomy(),
         "terms_file": forms.text(
-            "Terms with their parents",
-            f"A table with `label` and `parents`. Empty: held-out concepts. {forms.FILES}",
+            "Terms with their parents", f"A table with `label` and `parents`. Empty: held-out concepts. {forms.FILES}"
         ),
         "gold": forms.text(
             "Gold answers", "If the parents are in a table of their own, with `id` or `label`.", more=True
@@ -29,10 +28,7 @@ OPTIONS = ("effort", "method", "model", "budget", "seed")
 )
 def taxo_evaluate() -> None:
     def evaluate() -> int:
-        return once(
-            "evaluate",
-            lambda w: w.evaluate(value("taxonomy"), value("terms_file"), **given("gold", *OPTIONS)),
-        )
+        return once("evaluate", lambda w: w.evaluate(value("taxonomy"), value("terms_file"), **given("gold", *OPTIONS)))
 
     by_effort(evaluate, "evaluate") >> report()
 

@@ -26,13 +26,9 @@ OPTIONS = ("method", "model", "adapter", "shuffles", "seed")
             "Or a concept", "The id or label of a concept of that taxonomy, to find its missing children."
         ),
         "top": forms.number("How many", "The most to propose.", 20, 1, 200, more=False),
-        "negatives": forms.text(
-            "Negative seeds", "Things that do not belong, one a line.", more=True, lines=True
-        ),
+        "negatives": forms.text("Negative seeds", "Things that do not belong, one a line.", more=True, lines=True),
         "vocabulary": forms.text("Vocabulary", f"A list of terms to pick from. {forms.FILES}", more=True),
-        "file": forms.text(
-            "File of seeds", "A table with one set of `seeds` a row, separated by `|`.", more=True
-        ),
+        "file": forms.text("File of seeds", "A table with one set of `seeds` a row, separated by `|`.", more=True),
         "gold": forms.text("Gold answers", "A table with the `names` of true members.", more=True),
         **forms.model_fields(*OPTIONS),
     },

@@ -6,15 +6,7 @@ If a run fails, the last good release stays. Read the failed task's message, men
 from airflow.sdk import dag, task
 
 from taxo_platform.wiring import forms
-from taxo_platform.wiring.tasks import (
-    DAG_DEFAULTS,
-    NEW_RELEASES,
-    embed_and_announce,
-    given,
-    once,
-    report,
-    value,
-)
+from taxo_platform.wiring.tasks import DAG_DEFAULTS, NEW_RELEASES, embed_and_announce, given, once, report, value
 
 
 @dag(
@@ -26,26 +18,17 @@ from taxo_platform.wiring.tasks import (
             f"{forms.FILES} Airflow shows this field to all its users, so give no password here.",
             required=True,
         ),
-        "name": forms.text(
-            "Name", "What to call the taxonomy. A name that exists gets a new release.", required=True
-        ),
+        "name": forms.text("Name", "What to call the taxonomy. A name that exists gets a new release.", required=True),
         "language": forms.text("Language", "The working language, such as `fr`. Empty: found from the file."),
         "schedule": forms.text(
             "Refresh", "How often to fetch it again: hourly, daily, weekly, monthly, never, or cron."
         ),
-        "confirm": forms.switch(
-            "Accept a large loss", "Publish even if over a fifth of the concepts are gone."
-        ),
+        "confirm": forms.switch("Accept a large loss", "Publish even if over a fifth of the concepts are gone."),
         "format": forms.text("Format", "Empty: found from the file.", more=True),
         "columns": forms.text(
-            "Columns",
-            "For a table, one `role=header` a line, such as `parents=Broader`.",
-            more=True,
-            lines=True,
+            "Columns", "For a table, one `role=header` a line, such as `parents=Broader`.", more=True, lines=True
         ),
-        "namespace": forms.text(
-            "Namespace", "How the taxonomy's own ids begin, if it imports others.", more=True
-        ),
+        "namespace": forms.text("Namespace", "How the taxonomy's own ids begin, if it imports others.", more=True),
         "vocabulary": forms.text("UMLS vocabulary", "Such as `NCI`.", more=True),
         "encoder": forms.text(
             "Encoder", "A sentence-transformers name or folder. Empty: chosen by language.", more=True
@@ -60,16 +43,15 @@ def taxo_ingest() -> None:
         options = given("language", "schedule", "confirm", "format", "namespace", "vocabulary", "encoder")
         columns = forms.lines_of(value("columns"))
         return once(
-            "ingest",
-            lambda w: w.ingest(value("source"), value("name"), columns=columns, catch_up=False, **options),
+            "ingest", lambda w: w.ingest(value("source"), value("name"), columns=columns, catch_up=False, **options)
         )
 
     @task(outlets=[NEW_RELEASES])
-    def embed(run_id: int) -> None:
+    def embed() -> None:
         """Embed the texts that are new, and announce the release if there is one."""
-        embed_and_announce(run_id)
+        embed_and_announce(value("name"))
 
-    embed(ingest()) >> report()
+    ingest() >> embed() >> report()
 
 
 taxo_ingest()

@@ -25,9 +25,7 @@ OPTIONS = ("effort", "method", "model", "budget")
         "top": forms.number("Parents for each term", "How many to rank.", 5, 1, 200, more=False),
         **forms.model_fields(*OPTIONS),
         "gold": forms.text(
-            "Gold answers",
-            "A table with `id` or `label`, and `parents`, to measure this run against.",
-            more=True,
+            "Gold answers", "A table with `id` or `label`, and `parents`, to measure this run against.", more=True
         ),
     },
     **DAG_DEFAULTS,
@@ -36,8 +34,7 @@ def taxo_place() -> None:
     def place() -> int:
         options = given("top", "gold", *OPTIONS)
         return once(
-            "place",
-            lambda w: w.place(value("taxonomy"), forms.terms(value("terms"), value("terms_file")), **options),
+            "place", lambda w: w.place(value("taxonomy"), forms.terms(value("terms"), value("terms_file")), **options)
         )
 
     by_effort(place, "place") >> report()

@@ -47,11 +47,12 @@ def taxo_refresh() -> None:
     def refresh(name: str) -> None:
         match value("held_release"):
             case "confirm":
-                embed_and_announce(once("confirm", lambda w: w.confirm(name, catch_up=False)))
+                once("confirm", lambda w: w.confirm(name, catch_up=False))
             case "discard":
                 once("discard", lambda w: w.discard(name))
             case _:
-                embed_and_announce(once("refresh", lambda w: w.refresh(name, catch_up=False)))
+                once("refresh", lambda w: w.refresh(name, catch_up=False))
+        embed_and_announce(name)
 
     @task(trigger_rule="all_done")
     def place_inbox() -> None:

@@ -26,9 +26,7 @@ def taxonomies() -> list[str]:
 )
 def taxo_train() -> None:
     def train() -> None:
-        for_each(
-            taxonomies(), lambda w, name: w.finished_run("train", name) or w.train(name, **given(*OPTIONS))
-        )
+        for_each(taxonomies(), lambda w, name: w.finished_run("train", name) or w.train(name, **given(*OPTIONS)))
 
     @task(trigger_rule="none_failed")
     def rescore() -> None:

@@ -3,8 +3,6 @@
 from alembic import context
 
 context.configure(
-    connection=context.config.attributes["connection"],
-    version_table="version",
-    version_table_schema="taxo_store",
+    connection=context.config.attributes["connection"], version_table="version", version_table_schema="taxo_store"
 )
 context.run_migrations()

@@ -33,9 +33,7 @@ class Settings:
             model_store=value("MODEL_STORE"),
             encoder=value("ENCODER"),
             language_model=value("LANGUAGE_MODEL"),
-            import_folders=tuple(
-                Path(p).expanduser().resolve() for p in values("IMPORT_FOLDERS", os.pathsep)
-            ),
+            import_folders=tuple(Path(p).expanduser().resolve() for p in values("IMPORT_FOLDERS", os.pathsep)),
             private_hosts=tuple(values("PRIVATE_HOSTS", ",")),
         )
 

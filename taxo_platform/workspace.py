@@ -133,7 +133,7 @@ class Workspace:
         **options: Any,
     ) -> TrainedModel:
         """Tune an adapter that later training and generation go on from."""
-        settled = ModelOptions(**options, effort="best").settled()
+        settled = _at_best(options)
         labels = [term.label for terms in leave_out for term in inputs.terms_from(self._context, terms)]
         from taxo_platform.steps.tune import pretrain
 
@@ -169,9 +169,7 @@ class Workspace:
 
         return rescore(self._context, name)
 
-    def evaluate(
-        self, name: str, terms: File | None = None, *, gold: File | None = None, **options: Any
-    ) -> Outcome:
+    def evaluate(self, name: str, terms: File | None = None, *, gold: File | None = None, **options: Any) -> Outcome:
         """Measure a model on terms with known parents or, without any, on held-out concepts."""
         from taxo_platform.steps.place import evaluate
 
@@ -195,7 +193,7 @@ class Workspace:
         sets = inputs.seed_sets(self._context, seeds, file, class_name, negatives)
         from taxo_platform.steps.grow import expand
 
-        settled = ModelOptions(**options | {"effort": "best"}).settled()
+        settled = _at_best(options)
         return expand(self._context, sets, taxonomy, concept, vocabulary, top, settled, gold)
 
     def construct(
@@ -204,9 +202,7 @@ class Workspace:
         """Grow each level of a seed taxonomy by up to `top` proposals."""
         from taxo_platform.steps.grow import construct
 
-        return construct(
-            self._context, name, top, ModelOptions(**options | {"effort": "best"}).settled(), gold
-        )
+        return construct(self._context, name, top, _at_best(options), gold)
 
     def sql(self, query: str, parameters: Sequence[object] | None = None) -> Table:
         """Run a statement. Values go in `parameters`, and stand as `%s` in its text."""
@@ -231,3 +227,8 @@ class Workspace:
     def send_alerts(self, send: Callable[[str, str, str], None]) -> int:
         """Call `send(taxonomy, kind, message)` for each alert that has not been sent."""
         return upkeep.send_alerts(self._context, send)
+
+
+def _at_best(options: dict[str, Any]) -> ModelOptions:
+    """For the steps that always need the language model."""
+    return replace(ModelOptions(**options), effort="best").settled()

@@ -5,24 +5,42 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import resources
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from taxo_platform import Workspace
 from taxo_platform.domain.concepts import Concept
-from taxo_platform.formats import write_table
+from taxo_platform.formats import read_taxonomy, write_table
 from taxo_platform.runtime.postgres import EmbeddedPostgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 ANIMALS = {
-    "bird": {"owl": "barn snowy tawny eagle screech", "duck": "mallard wood tufted eider pintail", "gull": "herring ivory laughing glaucous"},
-    "fish": {"shark": "tiger whale lemon nurse basking", "trout": "rainbow brown lake brook", "eel": "moray conger electric garden"},
-    "insect": {"beetle": "stag dung bark tiger click", "ant": "fire carpenter army weaver", "moth": "luna atlas hawk clothes"},
-    "mammal": {"bear": "polar brown sloth sun panda", "whale": "blue sperm beluga minke", "fox": "red arctic fennec kit"},
-}  # fmt: skip
+    "bird": {
+        "owl": "barn snowy tawny eagle screech",
+        "duck": "mallard wood tufted eider pintail",
+        "gull": "herring ivory laughing glaucous",
+    },
+    "fish": {
+        "shark": "tiger whale lemon nurse basking",
+        "trout": "rainbow brown lake brook",
+        "eel": "moray conger electric garden",
+    },
+    "insect": {
+        "beetle": "stag dung bark tiger click",
+        "ant": "fire carpenter army weaver",
+        "moth": "luna atlas hawk clothes",
+    },
+    "mammal": {
+        "bear": "polar brown sloth sun panda",
+        "whale": "blue sperm beluga minke",
+        "fox": "red arctic fennec kit",
+    },
+}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -60,11 +78,16 @@ def animals():
     for group, families in ANIMALS.items():
         concepts.append(Concept(group, group, ("animal",), f"A class of animal: the {group}."))
         for family, kinds in families.items():
-            concepts.append(
-                Concept(family, family, (group,), f"A kind of {group}.", ("bruin",) * (family == "bear"))
-            )
+            concepts.append(Concept(family, family, (group,), f"A kind of {group}.", ("bruin",) * (family == "bear")))
             concepts += [Concept(f"{kind}-{family}", f"{kind} {family}", (family,)) for kind in kinds.split()]
     return concepts
+
+
+@pytest.fixture(scope="session")
+def topics():
+    """EDAM's topics by their labels alone: hard enough to leave a language model something to learn."""
+    concepts = read_taxonomy(Path(str(resources.files("edam_ontology") / "EDAM.tsv"))).concepts
+    return [Concept(c.id, c.label, c.parents) for c in concepts if c.live and "/topic_" in c.id]
 
 
 @pytest.fixture(scope="session")
@@ -104,14 +127,10 @@ def taxo(home):
 
     def run(*arguments, wait=True, **environment):
         command = [sys.executable, "-m", "taxo_platform.cli", *map(str, arguments)]
-        variables = (
-            os.environ | {"TAXO_HOME": str(home)} | {key: str(value) for key, value in environment.items()}
-        )
+        variables = os.environ | {"TAXO_HOME": str(home)} | {key: str(value) for key, value in environment.items()}
         if wait:
             return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=900)
-        return subprocess.Popen(
-            command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-        )
+        return subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
     return run
 

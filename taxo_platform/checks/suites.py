@@ -25,7 +25,8 @@ RELEASE = Suite(
         Check("labels_present", "SELECT id FROM {batch} WHERE btrim(label) = '' OR id = ''"),
         Check(
             "parents_exist",
-            f"SELECT c.id, c.parent_id FROM {_LINKS} WHERE NOT EXISTS (SELECT FROM $concepts p WHERE p.id = c.parent_id)",
+            f"""SELECT c.id, c.parent_id FROM {_LINKS}
+                WHERE NOT EXISTS (SELECT FROM $concepts p WHERE p.id = c.parent_id)""",
         ),
         # Only the publisher can mend such a link. Placement looks past them, and never proposes an obsolete parent.
         Check(
@@ -51,14 +52,12 @@ _SAME_CONCEPT = "c.taxonomy = (SELECT min(taxonomy) FROM $proposals) AND c.id = 
 PROPOSALS = Suite(
     "proposals",
     (
-        Check(
-            "unique_ids",
-            "SELECT term_id, count(*) AS copies FROM {batch} GROUP BY term_id HAVING count(*) > 1",
-        ),
+        Check("unique_ids", "SELECT term_id, count(*) AS copies FROM {batch} GROUP BY term_id HAVING count(*) > 1"),
         Check(
             "terms_accounted_for",
             """SELECT term_id, b.id IS NOT NULL AS proposed
-               FROM (SELECT id, term_id FROM {batch}) b FULL JOIN (SELECT term_id, true AS given FROM $terms) t USING (term_id)
+               FROM (SELECT id, term_id FROM {batch}) b
+               FULL JOIN (SELECT term_id, true AS given FROM $terms) t USING (term_id)
                WHERE b.id IS NULL OR t.given IS NULL""",
         ),
         Check(

@@ -24,9 +24,7 @@ def validate(url: URL, suite: Suite, tables: Mapping[str, str]) -> list[CheckRes
     logging.getLogger(ProgressBarsConfig.__module__).setLevel(logging.WARNING)
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    source = context.data_sources.add_postgres(
-        "store", connection_string=url.render_as_string(hide_password=False)
-    )
+    source = context.data_sources.add_postgres("store", connection_string=url.render_as_string(hide_password=False))
     try:
         asset = source.add_query_asset(suite.name, query=f"SELECT * FROM {tables[suite.name]}")
         expectations = [
@@ -36,7 +34,7 @@ def validate(url: URL, suite: Suite, tables: Mapping[str, str]) -> list[CheckRes
             for check in suite.checks
         ]
         batch = asset.add_batch_definition_whole_table("staged").get_batch()
-        report = batch.validate(gx.ExpectationSuite(suite.name, expectations), result_format="COMPLETE")
+        report: Any = batch.validate(gx.ExpectationSuite(suite.name, expectations), result_format="COMPLETE")
     finally:
         source.get_engine().dispose()
     outcomes = {outcome.expectation_config.description: outcome for outcome in report.results}
@@ -51,5 +49,5 @@ def _result(suite: Suite, check: Check, outcome: Any) -> CheckResult:
         causes = [info.get("exception_message") for info in outcome.exception_info.values() if info]
         return CheckResult(suite.name, check.name, "broken", 0, [{"error": str(cause)} for cause in causes])
     sample = outcome.result["details"]["unexpected_rows"][:_SAMPLE_ROWS]
-    status = "failed" if check.blocks else "warned"
-    return CheckResult(suite.name, check.name, status, outcome.result["observed_value"], sample)
+    failures = outcome.result["observed_value"]
+    return CheckResult(suite.name, check.name, "failed" if check.blocks else "warned", failures, sample)

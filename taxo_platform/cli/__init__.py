@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -17,15 +18,9 @@ app = typer.Typer(
     # Typer's own tracebacks can print local variables, passwords among them.
     pretty_exceptions_enable=False,
 )
-for panel, commands in {
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Run it": (demo.demo, servers.up, servers.down, servers.status, servers.sql),
-    "Load and follow taxonomies": (
-        sources.ingest,
-        sources.refresh,
-        sources.diff,
-        sources.confirm,
-        sources.discard,
-    ),
+    "Load and follow taxonomies": (sources.ingest, sources.refresh, sources.diff, sources.confirm, sources.discard),
     "Find parents": (
         placement.place,
         placement.train,
@@ -35,7 +30,8 @@ for panel, commands in {
         placement.activate,
     ),
     "Generate terms": (generation.expand, generation.construct),
-}.items():
+}
+for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 

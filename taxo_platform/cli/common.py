@@ -27,15 +27,10 @@ def _writable(path: Path | None) -> Path | None:
 
 Name = Annotated[str, Argument(metavar="NAME", help="The taxonomy.", show_default=False)]
 Output = Annotated[
-    Path | None,
-    Option("--output", "-o", callback=_writable, help="Write a .tsv, .csv, .jsonl or .xlsx file."),
+    Path | None, Option("--output", "-o", callback=_writable, help="Write a .tsv, .csv, .jsonl or .xlsx file.")
 ]
-Effort = Annotated[
-    str, Option(metavar="fast|best", help="`best` adds a language model, tuned on the taxonomy.")
-]
-Method = Annotated[
-    str, Option(metavar="default|paper", help="`paper` is the TaxoInstruct recipe as published.")
-]
+Effort = Annotated[str, Option(metavar="fast|best", help="`best` adds a language model, tuned on the taxonomy.")]
+Method = Annotated[str, Option(metavar="default|paper", help="`paper` is the TaxoInstruct recipe as published.")]
 Model = Annotated[
     str | None, Option(metavar="NAME_OR_FOLDER", help="The language model or, at effort fast, the encoder.")
 ]
@@ -47,9 +42,7 @@ Budget = Annotated[
     float | None,
     Option(metavar="MINUTES", help="Time for any tuning: by default 10 on a CPU, 30 on a GPU; 0 for none."),
 ]
-Shuffles = Annotated[
-    int | None, Option(help="In how many orders candidates or seeds are shown to the model.")
-]
+Shuffles = Annotated[int | None, Option(help="In how many orders candidates or seeds are shown to the model.")]
 Retrieved = Annotated[int, Option("--k", help="Candidates that the paper's method retrieves.")]
 Seed = Annotated[int, Option(help="The same random seed gives the same result.")]
 Gold = Annotated[Path | None, Option(help="A table of right answers, to publish this run's accuracy.")]

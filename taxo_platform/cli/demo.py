@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # Not "edam", which the user may have given to an EDAM of their own.
 NAME = "edam-demo"
 _ASSET_SECONDS = 30
-_QUERY = f"SELECT label, parent_label, confidence FROM taxo.proposals WHERE taxonomy = '{NAME}' AND status = 'open' ORDER BY confidence DESC"
+_QUERY = f"SELECT label, parent_label, confidence FROM taxo.proposals WHERE taxonomy = '{NAME}' ORDER BY 3 DESC"
 
 
 def demo() -> None:
@@ -61,9 +61,7 @@ def _run(api: "AirflowApi", opened: "Workspace", dag_id: str, conf: Mapping[str,
 
 def _follow(api: "AirflowApi", opened: "Workspace", dag_id: str, run_id: str) -> None:
     if not api.wait(dag_id, run_id):
-        query = (
-            "SELECT DISTINCT error FROM taxo.runs WHERE dag_id = %s AND dag_run_id = %s AND error IS NOT NULL"
-        )
+        query = "SELECT DISTINCT error FROM taxo.runs WHERE dag_id = %s AND dag_run_id = %s AND error IS NOT NULL"
         causes = [error for (error,) in opened.sql(query, [dag_id, run_id]).rows]
         raise TaxoError(" ".join([f"{dag_id} failed.", *causes, f"See {api.address}/dags/{dag_id}"]))
 

@@ -9,18 +9,7 @@ from rich.text import Text
 from rich.tree import Tree
 from typer import Argument, Option
 
-from taxo_platform.cli.common import (
-    Adapter,
-    Gold,
-    Method,
-    Model,
-    Name,
-    Output,
-    Retrieved,
-    Seed,
-    Shuffles,
-    workspace,
-)
+from taxo_platform.cli.common import Adapter, Gold, Method, Model, Name, Output, Retrieved, Seed, Shuffles, workspace
 from taxo_platform.cli.output import printable, say_metrics, show
 
 if TYPE_CHECKING:
@@ -38,12 +27,8 @@ def expand(
     class_name: Annotated[str, Option("--class", help="The seeds' class, if you can name it.")] = "",
     negative: Annotated[list[str] | None, Option(help="Something that does not belong.")] = None,
     vocabulary: Annotated[Path | None, Option(help="A list of terms to pick from.")] = None,
-    taxonomy: Annotated[
-        str | None, Option(help="Leave out its concepts, and give the results parents in it.")
-    ] = None,
-    concept: Annotated[
-        str | None, Option(help="An id or label in that taxonomy: find its missing children.")
-    ] = None,
+    taxonomy: Annotated[str | None, Option(help="Leave out its concepts, and give the results parents in it.")] = None,
+    concept: Annotated[str | None, Option(help="An id or label in that taxonomy: find its missing children.")] = None,
     effort: AlwaysBest = "best",
     method: Method = "default",
     model: Model = None,

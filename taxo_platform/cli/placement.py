@@ -48,15 +48,7 @@ def place(
     """Propose ranked parents for new terms. Trains a model first if there is none."""
     with workspace() as opened:
         placed = opened.place(
-            name,
-            terms,
-            top=top,
-            gold=gold,
-            effort=effort,
-            method=method,
-            model=model,
-            budget=budget,
-            seed=seed,
+            name, terms, top=top, gold=gold, effort=effort, method=method, model=model, budget=budget, seed=seed
         )
     show(placed.table(), output, for_people=_by_term(placed))
     say_metrics(placed.metrics)
@@ -104,12 +96,8 @@ def train(
 def pretrain(
     name: Name,
     adapter_name: Annotated[str, Option("--as", metavar="ADAPTER", help="What to call the adapter.")],
-    leave_out: Annotated[
-        list[Path] | None, Option(metavar="TERMS", help="A file of terms not to learn from.")
-    ] = None,
-    leave_out_branch: Annotated[
-        list[str] | None, Option(metavar="LABEL", help="A concept, with all under it.")
-    ] = None,
+    leave_out: Annotated[list[Path] | None, Option(metavar="TERMS", help="A file of terms not to learn from.")] = None,
+    leave_out_branch: Annotated[list[str] | None, Option(metavar="LABEL", help="A concept, with all under it.")] = None,
     method: Method = "default",
     model: Model = None,
     budget: Budget = None,
@@ -180,8 +168,7 @@ def activate(name: Name, model_id: Annotated[int, Argument(help="From `taxo mode
 def _by_term(placed: "Placed") -> Table:
     rows = [
         (
-            proposal.term.label
-            + (f" (exists? {', '.join(proposal.duplicate_of)})" if proposal.duplicate_of else "")
+            proposal.term.label + (f" (exists? {', '.join(proposal.duplicate_of)})" if proposal.duplicate_of else "")
             if rank == 1
             else "",
             rank,

@@ -49,9 +49,7 @@ def down() -> None:
 
 
 def status(
-    passwords: Annotated[
-        bool, Option("--passwords", help="Show the embedded servers' passwords too.")
-    ] = False,
+    passwords: Annotated[bool, Option("--passwords", help="Show the embedded servers' passwords too.")] = False,
 ) -> None:
     """Show what is running and where. Starts nothing."""
     from taxo_platform.store.database import Database
@@ -70,20 +68,14 @@ def status(
     if airflow.running():
         login = airflow.login
         rows.append(
-            (
-                "airflow",
-                "running",
-                login.address + (f" ({login.user} / {login.password})" if passwords else ""),
-            )
+            ("airflow", "running", login.address + (f" ({login.user} / {login.password})" if passwords else ""))
         )
     else:
         rows.append(("airflow", "stopped", ""))
     show(Table(("part", "state", "address"), rows))
 
 
-def sql(
-    query: Annotated[str, Argument(help="Schema taxo is on the search path.")], output: Output = None
-) -> None:
+def sql(query: Annotated[str, Argument(help="Schema taxo is on the search path.")], output: Output = None) -> None:
     """Query the store."""
     with workspace() as opened:
         show(opened.sql(query), output)

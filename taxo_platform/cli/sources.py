@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -34,9 +35,7 @@ def ingest(
     confirm: Annotated[
         bool, Option("--confirm", help="Publish even if over a fifth of the concepts are gone.")
     ] = False,
-    embed: Annotated[
-        bool, Option(help="Embed it now, and bring its model and open proposals up to date.")
-    ] = True,
+    embed: Annotated[bool, Option(help="Embed it now, and bring its model and open proposals up to date.")] = True,
 ) -> None:
     """Load a file or URL as a taxonomy's next release."""
     with workspace() as opened:
@@ -61,30 +60,30 @@ def refresh(
     due: Annotated[bool, Option("--due", help="Only the taxonomies whose schedule is due.")] = False,
 ) -> None:
     """Fetch sources again, follow up on new releases, and place the terms in taxo.inbox."""
-    failed = False
+    failures = []
+
+    @contextmanager
+    def going_on(taxonomy: str) -> Iterator[None]:
+        try:
+            yield
+        except TaxoError as error:
+            log.error("Error: %s: %s", taxonomy, error)
+            failures.append(taxonomy)
+
     with workspace() as opened:
-        jobs = [
-            (lambda n: _describe(opened.refresh(n)), n)
-            for n in ([name] if name else opened.taxonomies(due=due))
-        ]
-        jobs += [(opened.place_inbox, n) for n in opened.with_waiting_terms() if name in (None, n)]
-        for job, taxonomy in jobs:
-            try:
-                job(taxonomy)
-            except TaxoError as error:
-                log.error("Error: %s: %s", taxonomy, error)
-                failed = True
-    raise Exit(int(failed))
+        for taxonomy in [name] if name else opened.taxonomies(due=due):
+            with going_on(taxonomy):
+                _describe(opened.refresh(taxonomy))
+        for taxonomy in [name] if name else opened.with_waiting_terms():
+            with going_on(taxonomy):
+                opened.place_inbox(taxonomy)
+    raise Exit(1 if failures else 0)
 
 
 def diff(
     name: Name,
-    first: Annotated[
-        int | None, Option("--from", help="The older release; by default the last but one.")
-    ] = None,
-    last: Annotated[
-        int | None, Option("--to", help="The newer release; by default the newest, held or not.")
-    ] = None,
+    first: Annotated[int | None, Option("--from", help="The older release; by default the last but one.")] = None,
+    last: Annotated[int | None, Option("--to", help="The newer release; by default the newest, held or not.")] = None,
     output: Output = None,
 ) -> None:
     """Show what changed between two releases."""
@@ -123,9 +122,8 @@ def _describe(result: "Ingested") -> None:
         lines += filter(None, [_counted(result.metrics)])
         lines += _findings(release.findings)
     if "examples" in result.metrics:
-        lines.append(
-            f"{result.metrics['examples']:,} typed examples, {result.metrics['examples_of_unknown_type']:,} of an unknown type"
-        )
+        examples, unknown = result.metrics["examples"], result.metrics["examples_of_unknown_type"]
+        lines.append(f"{examples:,} typed examples, {unknown:,} of an unknown type")
     if result.status == "held":
         lines.append(
             f"It lost many concepts. Look with `taxo diff {name}`, then `taxo confirm {name}` or `taxo discard {name}`."

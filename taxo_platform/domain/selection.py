@@ -8,9 +8,7 @@ from taxo_platform.domain.graph import children_of, lineage, nearest_kept
 from taxo_platform.domain.text import name_key
 
 
-def leave_out(
-    concepts: Sequence[Concept], labels: Iterable[str], branches: Iterable[str] = ()
-) -> list[Concept]:
+def leave_out(concepts: Sequence[Concept], labels: Iterable[str], branches: Iterable[str] = ()) -> list[Concept]:
     """Drop concepts that have one of the labels as a name, and all that lies under the branches' labels."""
     names, heads = set(map(name_key, labels)), set(map(name_key, branches))
     if not names and not heads:

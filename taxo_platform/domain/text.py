@@ -11,6 +11,9 @@ _MARKUP = re.compile(r"</?(?:a|b|i|p|br|em|ul|ol|li|code|span|strong|sub|sup)\b[
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:[+#]+|-(?!\S))?")
 _POSSESSIVE = re.compile(r"['\u2019]s\b")
 _PLURAL = re.compile(r"(?<=ss)es$|(?<=[cs]h)es$|(?<=x)es$|(?<![isu])s$")
+# From the plural alone, "viruses" cannot be told from "diseases", so both they and their singulars lose the e.
+_LEFT_BY_PLURAL = re.compile(r"(?<=\w{3}[soh])e\b")
+_NEEDLESS_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 
 def spoken(label: str) -> str:
@@ -34,9 +37,14 @@ def words(text: str) -> list[str]:
     return [_singular(word) if word[-1] == "s" and len(word) > 3 else word for word in _WORD.findall(folded)]
 
 
+def stems(label: str) -> str:
+    """A label's words, in the form that singular and plural share."""
+    return _LEFT_BY_PLURAL.sub("", " ".join(words(label)) + " ").replace("ie ", "y ").strip()
+
+
 def name_key(label: str) -> str:
-    """Equal for labels that differ only in case, punctuation or plural endings."""
-    return " ".join(words(label)) or label.strip()
+    """Equal for labels that differ only in case, spacing, punctuation or plural endings."""
+    return _NEEDLESS_SPACE.sub("", stems(label)) or label.strip()
 
 
 def _singular(word: str) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from taxo_platform.domain.text import name_key
+from taxo_platform.domain.text import stems
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,18 +13,16 @@ class KnownMember:
     parents: Collection[str] = ()
 
 
-def matches(
-    labels: Sequence[str], gold: Iterable[KnownMember], seeds: Iterable[str]
-) -> list[KnownMember | None]:
+def matches(labels: Sequence[str], gold: Iterable[KnownMember], seeds: Iterable[str]) -> list[KnownMember | None]:
     """The member that each label names. A seed, or a member under a second name, does not count."""
     by_name = defaultdict(list)
     for member in gold:
-        for key in {name_key(name) for name in member.names}:
+        for key in {stems(name) for name in member.names}:
             by_name[key].append(member)
     used: set[KnownMember | None] = set()
 
     def claim(label: str) -> KnownMember | None:
-        member = next((member for member in by_name.pop(name_key(label), ()) if member not in used), None)
+        member = next((member for member in by_name.pop(stems(label), ()) if member not in used), None)
         used.add(member)
         return member
 

@@ -55,9 +55,7 @@ def detect_format(source: Source, options: ReadOptions) -> str:
     if _JSON.match(head):
         return _json_format(file)
     if re.match(r"(?:Prefix: +\S*[:=] *<|Ontology: *(?:<|$))", content[0]):
-        raise InputError(
-            f"{file.name} is OWL in Manchester syntax, which is not read. Save it as RDF/XML or Turtle."
-        )
+        raise InputError(f"{file.name} is OWL in Manchester syntax, which is not read. Save it as RDF/XML or Turtle.")
     return _text_format(file, lines)
 
 

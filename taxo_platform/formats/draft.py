@@ -70,9 +70,7 @@ class Draft:
         entry = self.entries.get(concept_id)
         if entry is None:
             if len(self.entries) >= limits.MAX_CONCEPTS:
-                raise InputError(
-                    f"{self.name} has more than {limits.MAX_CONCEPTS:,} concepts, the limit. Split it."
-                )
+                raise InputError(f"{self.name} has more than {limits.MAX_CONCEPTS:,} concepts, the limit. Split it.")
             entry = self.entries[concept_id] = Entry(line)
         return entry
 

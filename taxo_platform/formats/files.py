@@ -31,9 +31,7 @@ _UNREAD_KINDS = {
     b"\xfd7zXZ": "packed with xz. Unpack it, or use gzip or zip",
     b"{\\rtf": "rich text. Save it as plain text",
 }
-_HTML = re.compile(
-    r"(?>\s+|<\?.*?\?>|<!--.*?-->)*+<(?:!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL
-)
+_HTML = re.compile(r"(?>\s+|<\?.*?\?>|<!--.*?-->)*+<(?:!doctype html|html|head|body)\b", re.IGNORECASE | re.DOTALL)
 _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _PAPERWORK = ("readme", "license", "licence", "copying", "changelog", "notice", "citation", "catalog-v0")
 
@@ -164,9 +162,7 @@ def parse_json(text: str, name: str, first_line: int = 1) -> Any:
         where, cause = place(name, first_line + error.lineno - 1), error.msg
     except (RecursionError, ValueError):
         where, cause = name, "it is nested too deeply or holds too long a number"
-    raise InputError(
-        f"{where} is not valid JSON ({cause}). The file may be cut short; otherwise mend that place."
-    )
+    raise InputError(f"{where} is not valid JSON ({cause}). The file may be cut short; otherwise mend that place.")
 
 
 def _decode(content: bytes) -> tuple[str, str]:

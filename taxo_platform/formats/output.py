@@ -38,9 +38,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
         _WRITERS[path.suffix.lower()](unfinished, columns, rows)
         unfinished.replace(path)
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror or error}. Choose another place."
-        ) from None
+        raise InputError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from None
     finally:
         unfinished.unlink(missing_ok=True)
 
@@ -104,9 +102,7 @@ def _xlsx(path: Path, columns: Sequence[str], rows: Rows) -> None:
         sheet.append([cell(column) for column in columns])
         for number, row in enumerate(rows, 2):
             if number > _XLSX_ROWS:
-                raise InputError(
-                    f"An XLSX sheet holds at most {_XLSX_ROWS:,} rows. Write TSV or CSV instead."
-                )
+                raise InputError(f"An XLSX sheet holds at most {_XLSX_ROWS:,} rows. Write TSV or CSV instead.")
             sheet.append([cell(value) for value in row])
     finally:
         # Saving is also what removes the sheet's own temporary file.

@@ -26,7 +26,8 @@ def parse_terms(text: str) -> list[Term]:
     """Pasted text, in any form that `read_terms` takes."""
     if not text.strip():
         raise InputError("No terms were given. Write one label a line.")
-    return _terms(text_file(text, "the pasted text"))
+    # Unlike a download, a paste that stops in the middle of a row is whole.
+    return _terms(text_file(text + "\n", "the pasted text"))
 
 
 def read_rows(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
@@ -63,9 +64,7 @@ def _terms(file: File) -> list[Term]:
     columns = assign(table.header, {}, _TERM_ROLES, table.name)
     positions = {role: position for role, _, position in reversed(columns.translated)} | columns.roles
     if "label" not in positions:
-        raise InputError(
-            f"{table.name} has no column of labels among {listed(table.header)}. Call it 'label'."
-        )
+        raise InputError(f"{table.name} has no column of labels among {listed(table.header)}. Call it 'label'.")
 
     terms: list[Term] = []
     lines: dict[str, int] = {}

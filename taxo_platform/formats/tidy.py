@@ -169,7 +169,5 @@ def _stand_in_label(draft: Draft, concept_id: str, foreign: list[Text], language
     label = min(others)[-1] if others else concept_id
     if not (entry.external or entry.obsolete):
         lack = f"no label in '{language}'" if others else "no label"
-        draft.note(
-            "missing_label", f"{concept_id} has {lack}. It is shown as '{label}'.", entry.line, concept_id
-        )
+        draft.note("missing_label", f"{concept_id} has {lack}. It is shown as '{label}'.", entry.line, concept_id)
     return label

@@ -37,9 +37,5 @@ def _config(layers: list[str], rank: int) -> LoraConfig:
 def _upper_layers(network: Any) -> list[str]:
     """On a CPU only the upper half is adapted, so that gradients need not travel through the lower."""
     head = network.get_output_embeddings()
-    layers = [
-        n
-        for n, module in network.named_modules()
-        if isinstance(module, Linear | Conv1D) and module is not head
-    ]
+    layers = [n for n, module in network.named_modules() if isinstance(module, Linear | Conv1D) and module is not head]
     return layers[len(layers) // 2 :] if network.device.type == "cpu" else layers

@@ -167,9 +167,7 @@ class CausalModel:
 
 def _is_causal(config: Any) -> bool:
     """`AutoModelForCausalLM` also loads encoders such as BERT, with a head that was never trained."""
-    return any(
-        name.endswith(("CausalLM", "LMHeadModel", "Generation")) for name in config.architectures or ()
-    )
+    return any(name.endswith(("CausalLM", "LMHeadModel", "Generation")) for name in config.architectures or ())
 
 
 def _require_memory(files: ModelFiles, device: torch.device, precision: torch.dtype) -> None:

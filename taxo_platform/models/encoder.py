@@ -50,9 +50,9 @@ class Encoder:
         budget = _TOKENS_PER_BATCH[model.device.type]
         for start in range(0, len(texts), _TEXTS_PER_CHUNK):
             chunk = list(texts[start : start + _TEXTS_PER_CHUNK])
-            tokens = model.tokenizer(
-                chunk, truncation=True, max_length=MAX_TOKENS, return_attention_mask=False
-            )["input_ids"]
+            tokens = model.tokenizer(chunk, truncation=True, max_length=MAX_TOKENS, return_attention_mask=False)[
+                "input_ids"
+            ]
             by_length = defaultdict(list)
             for row, ids in enumerate(tokens):
                 by_length[len(ids)].append(row)

@@ -49,9 +49,7 @@ class Record:
 class Tuning:
     """Takes over the model's network, and leaves in it the weights that were best on held-out examples."""
 
-    def __init__(
-        self, model: CausalModel, start: bytes | None, store: ModelStore, checkpoint: str, seed: int
-    ) -> None:
+    def __init__(self, model: CausalModel, start: bytes | None, store: ModelStore, checkpoint: str, seed: int) -> None:
         self._model, self._store, self._checkpoint, self._seed = model, store, checkpoint, seed
         with torch.random.fork_rng():
             torch.manual_seed(seed)
@@ -66,9 +64,7 @@ class Tuning:
         if store.has(checkpoint):
             self._resume(store.read(checkpoint))
 
-    def run(
-        self, examples: Sequence[Example], held_out: Sequence[Example], *, seconds: float, epochs: int
-    ) -> bytes:
+    def run(self, examples: Sequence[Example], held_out: Sequence[Example], *, seconds: float, epochs: int) -> bytes:
         record, device = self.record, self._model.device.type
         held_out = held_out[: _HELD_OUT_EXAMPLES[device]]
         started, saved_at = time.monotonic() - record.seconds, time.monotonic()

@@ -18,14 +18,7 @@ from taxo_platform.domain.errors import UnavailableError
 from taxo_platform.progress import log
 from taxo_platform.runtime.airflow_api import AirflowApi
 from taxo_platform.runtime.postgres import EmbeddedPostgres
-from taxo_platform.runtime.state import (
-    LOOPBACK,
-    StateFolder,
-    free_port,
-    last_lines,
-    process_in,
-    write_private,
-)
+from taxo_platform.runtime.state import LOOPBACK, StateFolder, free_port, last_lines, process_in, write_private
 from taxo_platform.settings import Settings, bundled
 
 USER = "admin"
@@ -179,9 +172,7 @@ class LocalAirflow:
         }
 
     def _digest(self) -> str:
-        relevant = sorted(
-            item for item in self._environment().items() if item[0].startswith(("AIRFLOW", "TAXO_"))
-        )
+        relevant = sorted(item for item in self._environment().items() if item[0].startswith(("AIRFLOW", "TAXO_")))
         return sha256(repr((relevant, sys.prefix, self._installation())).encode()).hexdigest()
 
     def _installation(self) -> list[str]:

@@ -31,18 +31,14 @@ class AirflowApi:
     def ready(self, dag_ids: Collection[str]) -> bool:
         try:
             health = self._send("GET", "/api/v2/monitor/health")
-            if any(
-                health[part]["status"] != "healthy" for part in ("metadatabase", "scheduler", "dag_processor")
-            ):
+            if any(health[part]["status"] != "healthy" for part in ("metadatabase", "scheduler", "dag_processor")):
                 return False
             return {dag["dag_id"] for dag in self.request("GET", "/dags")["dags"]} >= set(dag_ids)
         except UnavailableError:
             return False
 
     def trigger(self, dag_id: str, conf: Mapping[str, object]) -> str:
-        return self.request("POST", f"/dags/{dag_id}/dagRuns", json={"logical_date": None, "conf": conf})[
-            "dag_run_id"
-        ]
+        return self.request("POST", f"/dags/{dag_id}/dagRuns", json={"logical_date": None, "conf": conf})["dag_run_id"]
 
     def runs(self, dag_id: str) -> list[dict[str, Any]]:
         """The newest runs first."""
@@ -58,25 +54,18 @@ class AirflowApi:
             for task in self.request("GET", f"{path}/taskInstances")["task_instances"]:
                 overdue = task["state"] == "running" and time.monotonic() > last_said + _STILL_RUNNING_SECONDS
                 if overdue or (
-                    task["state"] in ("running", "success", "failed")
-                    and shown.get(task["id"]) != task["state"]
+                    task["state"] in ("running", "success", "failed") and shown.get(task["id"]) != task["state"]
                 ):
                     shown[task["id"]], last_said = task["state"], time.monotonic()
-                    log.info(
-                        "  %s.%s: %s (%.0f s)", dag_id, task["task_id"], task["state"], last_said - started
-                    )
+                    log.info("  %s.%s: %s (%.0f s)", dag_id, task["task_id"], task["state"], last_said - started)
             if state in ("success", "failed"):
                 return state == "success"
             time.sleep(_POLL_SECONDS)
-        raise UnavailableError(
-            f"{dag_id} has not finished after {seconds:.0f} s. See {self.address}/dags/{dag_id}."
-        )
+        raise UnavailableError(f"{dag_id} has not finished after {seconds:.0f} s. See {self.address}/dags/{dag_id}.")
 
     def _send(self, method: str, path: str, **arguments: Any) -> Any:
         try:
-            response = self._session.request(
-                method, self.address + path, timeout=_TIMEOUT_SECONDS, **arguments
-            )
+            response = self._session.request(method, self.address + path, timeout=_TIMEOUT_SECONDS, **arguments)
             if response.ok:
                 return response.json()
         except requests.RequestException as error:

@@ -70,9 +70,7 @@ class EmbeddedPostgres:
         password = secrets.token_hex(24)
         self._state.remember(password=password)
         logins = ("--auth-host=scram-sha-256", "--auth-local=reject")
-        self._run(
-            draft, "initdb", "-U", _USER, *logins, "-E", "UTF8", "--locale=C", f"--lc-ctype={_locale()}"
-        )
+        self._run(draft, "initdb", "-U", _USER, *logins, "-E", "UTF8", "--locale=C", f"--lc-ctype={_locale()}")
         setup = [f"ALTER ROLE {_USER} PASSWORD '{password}'", *(f"CREATE DATABASE {n}" for n in _DATABASES)]
         self._run(draft, "postgres", "--single", "-c", "exit_on_error=on", "postgres", text="\n".join(setup))
         draft.rename(self._data)

@@ -76,9 +76,7 @@ def download(url: str, target: Path, access: Access | None, etag: str, last_modi
         except requests.RequestException as error:
             failure = UnavailableError(f"{shown} cannot be reached: {_cause(error)}. Check it, or try later.")
         except OSError as error:
-            failure = InputError(
-                f"{shown} cannot be saved: {error.strerror}. Free some space, or set TMPDIR."
-            )
+            failure = InputError(f"{shown} cannot be saved: {error.strerror}. Free some space, or set TMPDIR.")
             break
         if wait is not None:
             time.sleep(wait)
@@ -106,18 +104,14 @@ def _follow(session: requests.Session, url: str, headers: dict[str, str]) -> req
             return response
         response.close()
         url = urljoin(url, requests.Session.get_redirect_target(session, response))
-    raise InputError(
-        f"{redact(first)} redirects more than {MAX_REDIRECTS} times. Give the file's final address."
-    )
+    raise InputError(f"{redact(first)} redirects more than {MAX_REDIRECTS} times. Give the file's final address.")
 
 
 def _check_status(status: int, shown: str) -> None:
     if status == HTTPStatus.OK:
         return
     # The server's own words are not repeated, as they may quote the request.
-    answer = (
-        f"{shown} answered {status} {next((known.phrase for known in HTTPStatus if known == status), '')}"
-    )
+    answer = f"{shown} answered {status} {next((known.phrase for known in HTTPStatus if known == status), '')}"
     if status in _PASSING_STATUSES:
         raise _PassingError(UnavailableError(f"{answer}. Try again later."))
     remedy = "Check the credentials" if status in (401, 403) else "Check the address"
@@ -133,9 +127,7 @@ def _save(response: requests.Response, target: Path, shown: str) -> None:
                 size += file.write(chunk)
                 limits.check_size(size, shown)
                 if time.monotonic() > deadline:
-                    raise InputError(
-                        f"{shown} took over {TOTAL_SECONDS} seconds. Download it and give the file."
-                    )
+                    raise InputError(f"{shown} took over {TOTAL_SECONDS} seconds. Download it and give the file.")
         except urllib3.exceptions.ReadTimeoutError:
             raise _PassingError(UnavailableError(f"{shown} stopped sending. Try again later.")) from None
         except urllib3.exceptions.HTTPError:

@@ -66,9 +66,7 @@ def _local(source: str, access: Access | None) -> Fetched:
         limits.check_size(path.stat().st_size, source)
         return Fetched(path, Path(source).name, _digest(path), Validators())
     except OSError as error:
-        raise InputError(
-            f"{redact(source)} cannot be read: {error.strerror}. Check its permissions."
-        ) from None
+        raise InputError(f"{redact(source)} cannot be read: {error.strerror}. Check its permissions.") from None
 
 
 def _digest(path: Path) -> str:

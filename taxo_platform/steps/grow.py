@@ -30,9 +30,7 @@ from taxo_platform.tasks.placement.paper import PaperPlacer
 from taxo_platform.tasks.placement.placer import Placer, RankingPlacer
 from taxo_platform.tasks.placement.rescoring import DEFAULT_BLEND
 
-_NOTHING_USABLE = (
-    "The model {} generated nothing usable that is new. Try other seeds, or a larger model with --model."
-)
+_NOTHING_USABLE = "The model {} generated nothing usable that is new. Try other seeds, or a larger model with --model."
 
 
 def expand(
@@ -54,21 +52,14 @@ def expand(
     taxonomy = context.taxonomy(name) if name else None
     choices = [term.label for term in inputs.terms_from(context, vocabulary)] if vocabulary else []
     known = inputs.known_members(context, gold) if gold else None
-    given = {
-        "seeds": {s.id: s.seeds for s in seed_sets},
-        "concept": concept,
-        "vocabulary": len(choices),
-        "top": top,
-    }
+    given = {"seeds": {s.id: s.seeds for s in seed_sets}, "concept": concept, "vocabulary": len(choices), "top": top}
     with recorded(context, "expand", name, options.as_inputs() | given, options.seed) as run:
         start, encoder = _models(context, run, taxonomy, options)
         placer = _ranking_placer(context, taxonomy, options) if taxonomy else None
         jobs = [situated(placer.catalogue, s, concept) if placer else (s, None) for s in seed_sets]
         expander, proposals = _expander(context, run, start, encoder, options), []
         for seed_set, parent in jobs:
-            members = expander.expand(
-                seed_set, top, placer.catalogue.named if placer else lambda _: False, choices
-            )
+            members = expander.expand(seed_set, top, placer.catalogue.named if placer else lambda _: False, choices)
             if not members:
                 log.warning("Nothing usable was generated for the seeds %s.", ", ".join(seed_set.seeds[:5]))
             proposals += proposed_members(seed_set, members, placer, parent)
@@ -80,9 +71,7 @@ def expand(
     return Expanded(run.id, run.metrics, batch)
 
 
-def construct(
-    context: Context, name: str, top: int, options: ModelOptions, gold: inputs.File | None
-) -> Constructed:
+def construct(context: Context, name: str, top: int, options: ModelOptions, gold: inputs.File | None) -> Constructed:
     require_range("top", top, 1, MAX_TOP)
     taxonomy = context.taxonomy(name)
     known = inputs.known_members(context, gold) if gold else None
@@ -90,16 +79,12 @@ def construct(
         start, encoder = _models(context, run, taxonomy, options)
         if options.method == "paper":
             expander = _expander(context, run, start, encoder, options)
-            placer: Placer = PaperPlacer(
-                context.catalogue(taxonomy, encoder), expander.model, options.k, accuracy=1.0
-            )
+            placer: Placer = PaperPlacer(context.catalogue(taxonomy, encoder), expander.model, options.k, accuracy=1.0)
         else:
             ranking = _ranking_placer(context, taxonomy, options)
             expander = _expander(context, run, start, encoder, options)
             # The model is loaded anyway, so it has its say on the parents too.
-            placer = RankingPlacer(
-                ranking.catalogue, replace(ranking.weights, blend=DEFAULT_BLEND), expander.model
-            )
+            placer = RankingPlacer(ranking.catalogue, replace(ranking.weights, blend=DEFAULT_BLEND), expander.model)
         proposals = construction.construct(placer, expander, top, whole_levels=options.method == "paper")
         if not proposals:
             raise InputError(_NOTHING_USABLE.format(start.files.name))
@@ -136,9 +121,7 @@ def _expander(
 
 def _ranking_placer(context: Context, taxonomy: Taxonomy, options: ModelOptions) -> RankingPlacer:
     model = model_for(context, taxonomy, ModelOptions(seed=options.seed))
-    return RankingPlacer(
-        context.catalogue(taxonomy, saved.encoder_of(model)), saved.weights_of(context, model)
-    )
+    return RankingPlacer(context.catalogue(taxonomy, saved.encoder_of(model)), saved.weights_of(context, model))
 
 
 def _set_metrics(

@@ -44,9 +44,7 @@ def ingest(
     needs_encoder: bool,
 ) -> Ingested:
     if not _NAME.fullmatch(name):
-        raise InputError(
-            f"{name!r} cannot name a taxonomy. Use up to 100 letters, digits, spaces, '_', '.' or '-'."
-        )
+        raise InputError(f"{name!r} cannot name a taxonomy. Use up to 100 letters, digits, spaces, '_', '.' or '-'.")
     next_due(schedule)
     inputs = {"source": redact(address), **{key: value for key, value in asdict(options).items() if value}}
     with recorded(context, "ingest", name, inputs) as run, fetch(address, access=context.access) as fetched:
@@ -73,9 +71,7 @@ def ingest(
             confined=context.access is not None,
             schedule=None if schedule is None or schedule.lower() == NEVER else schedule,
         )
-        return add_release(
-            context, run, name, source, fetched, reading, encoder, "publish" if confirm else "refuse"
-        )
+        return add_release(context, run, name, source, fetched, reading, encoder, "publish" if confirm else "refuse")
 
 
 def read(fetched: Fetched, options: ReadOptions) -> Reading:
@@ -112,20 +108,14 @@ def add_release(
             release = _described(name, number + 1, source, fetched, reading)
             if current and (loss := _large_loss(current, found)) and on_large_loss != "publish":
                 if on_large_loss == "refuse":
-                    raise InputError(
-                        f"{fetched.name} {loss}. If that is right, ingest it again with --confirm."
-                    )
+                    raise InputError(f"{fetched.name} {loss}. If that is right, ingest it again with --confirm.")
                 status = "held"
                 if not held or held.sha256 != release.sha256:
                     advice = f"Look with `taxo diff {name}`, then run `taxo confirm {name}` or `taxo discard {name}`."
-                    runs.add_alert(
-                        connection, run.id, "release_held", f"The new release of {name} {loss}. {advice}"
-                    )
+                    runs.add_alert(connection, run.id, "release_held", f"The new release of {name} {loss}. {advice}")
         taxonomy = known if known and status == "held" else following(context, known, release)
         taxonomies.save(connection, replace(taxonomy, encoder=encoder or taxonomy.encoder))
-        taxonomies.save_source(
-            connection, name, replace(source, sha256=fetched.sha256, **asdict(fetched.validators))
-        )
+        taxonomies.save_source(connection, name, replace(source, sha256=fetched.sha256, **asdict(fetched.validators)))
         if status != "unchanged":
             edited = sorted({concept.id for concept in (*old, *new)}) if known else None
             releases.add(connection, run.id, release, edited, found)
@@ -140,9 +130,7 @@ def add_release(
 
 def following(context: Context, known: Taxonomy | None, release: Release) -> Taxonomy:
     """The taxonomy as it stands once this release is its newest."""
-    return Taxonomy(
-        release.taxonomy, release.release, release.language, _encoder(context, known, release.language)
-    )
+    return Taxonomy(release.taxonomy, release.release, release.language, _encoder(context, known, release.language))
 
 
 def _encoder(context: Context, known: Taxonomy | None, language: str) -> str:

@@ -23,9 +23,7 @@ def terms_from(context: Context, given: Terms) -> list[Term]:
     """A string is a file's path; labels come in a list."""
     if isinstance(given, str | PathLike):
         return read_terms(_path(context, given))
-    terms = [
-        item if isinstance(item, Term) else Term(str(n), item.strip()) for n, item in enumerate(given, 1)
-    ]
+    terms = [item if isinstance(item, Term) else Term(str(n), item.strip()) for n, item in enumerate(given, 1)]
     if not terms:
         raise InputError("No terms were given.")
     for term in terms:
@@ -75,9 +73,7 @@ def true_parents(context: Context, file: File, terms: Sequence[Term]) -> dict[st
         given[row.get(key)] = given.get(row.get(key), ()) + parts(row["parents"])
     answers = {term.id: parents for term in terms if (parents := given.get(getattr(term, key)))}
     if not answers:
-        raise InputError(
-            f"{file} gives no parents for these terms. It needs `parents`, and their `id` or `label`."
-        )
+        raise InputError(f"{file} gives no parents for these terms. It needs `parents`, and their `id` or `label`.")
     return answers
 
 
@@ -96,13 +92,8 @@ def column_roles(columns: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
     if isinstance(columns, Mapping):
         return dict(columns)
     if malformed := [entry for entry in columns if "=" not in entry]:
-        raise InputError(
-            f"{malformed[0]!r} does not name a column. Write ROLE=HEADER, such as parents=Broader."
-        )
-    return {
-        role.strip().lower(): header.strip()
-        for role, _, header in (entry.partition("=") for entry in columns)
-    }
+        raise InputError(f"{malformed[0]!r} does not name a column. Write ROLE=HEADER, such as parents=Broader.")
+    return {role.strip().lower(): header.strip() for role, _, header in (entry.partition("=") for entry in columns)}
 
 
 def parts(cell: str) -> tuple[str, ...]:

@@ -23,12 +23,7 @@ from taxo_platform.tasks.placement.placer import Placer
 
 
 def place(
-    context: Context,
-    name: str,
-    given: inputs.Terms,
-    top: int,
-    options: ModelOptions,
-    gold: inputs.File | None,
+    context: Context, name: str, given: inputs.Terms, top: int, options: ModelOptions, gold: inputs.File | None
 ) -> Placed:
     require_range("top", top, 1, MAX_TOP)
     terms, taxonomy = inputs.terms_from(context, given), context.taxonomy(name)
@@ -91,9 +86,7 @@ def rescore(context: Context, name: str) -> list[Outcome]:
             groups[stale.effort, stale.method, max(stale.alternatives, 1)].append(stale.term)
     for (effort, method, top), terms in groups.items():
         options = ModelOptions(effort, method)
-        with recorded(
-            context, "rescore", name, options.as_inputs() | {"terms": len(terms)}, options.seed
-        ) as run:
+        with recorded(context, "rescore", name, options.as_inputs() | {"terms": len(terms)}, options.seed) as run:
             log.info("Scoring %s open proposals again", f"{len(terms):,}")
             batch = {int(p.term.id): p for p in placer_for(context, run, taxonomy, options).place(terms, top)}
             with checked(context, run, name, batch, [term.id for term in terms]) as connection:
@@ -115,16 +108,12 @@ def _against_gold(
     def ids(parent: str) -> Sequence[str]:
         return [parent] if parent in catalogue.parents else catalogue.named(parent)
 
-    true_ids = {
-        term_id: {i for parent in parents for i in ids(parent)} for term_id, parents in answers.items()
-    }
+    true_ids = {term_id: {i for parent in parents for i in ids(parent)} for term_id, parents in answers.items()}
     if unknown := [answers[term_id][0] for term_id, found in true_ids.items() if not found]:
         if len(unknown) == len(answers):
             raise InputError(f"No gold parent, such as {unknown[0]!r}, is an id or a label of the taxonomy.")
         log.warning(
-            "%d terms count as wrong, as no gold parent of theirs is in the taxonomy: %r, ...",
-            len(unknown),
-            unknown[0],
+            "%d terms count as wrong, as no gold parent of theirs is in the taxonomy: %r, ...", len(unknown), unknown[0]
         )
     attempts = [
         Attempt([parent.id for parent in p.alternatives], true_ids[p.term.id], p.confidence)

@@ -51,10 +51,7 @@ def refresh(context: Context, name: str) -> Ingested:
 
 def decide_held(context: Context, name: str, *, publish: bool) -> Ingested:
     context.taxonomy(name)
-    with (
-        recorded(context, "confirm" if publish else "discard", name, {}) as run,
-        run.publishing() as connection,
-    ):
+    with recorded(context, "confirm" if publish else "discard", name, {}) as run, run.publishing() as connection:
         lock(connection, Lock.RELEASES, name)
         taxonomy = taxonomies.require(connection, name)
         held = releases.find(connection, name, taxonomy.release + 1)

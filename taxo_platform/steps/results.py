@@ -35,28 +35,10 @@ class Proposed(Outcome):
 
 class Placed(Proposed):
     def table(self) -> Table:
-        columns = (
-            "id",
-            "label",
-            "rank",
-            "parent_id",
-            "parent_label",
-            "confidence",
-            "children",
-            "duplicate_of",
-        )
+        columns = ("id", "label", "rank", "parent_id", "parent_label", "confidence", "children", "duplicate_of")
         rows = [
             (
-                *(
-                    p.term.id,
-                    p.term.label,
-                    rank,
-                    parent.id,
-                    parent.label,
-                    parent.confidence,
-                    (),
-                    p.duplicate_of,
-                ),
+                *(p.term.id, p.term.label, rank, parent.id, parent.label, parent.confidence, (), p.duplicate_of),
                 *(" > ".join(parent.path), parent.siblings, proposal_id),
             )
             for proposal_id, p in self.proposals.items()
@@ -68,20 +50,10 @@ class Placed(Proposed):
 class Expanded(Proposed):
     def table(self) -> Table:
         rows = [
-            (
-                p.evidence["set"],
-                p.evidence["rank"],
-                p.term.label,
-                p.confidence,
-                p.evidence["class"],
-                *_parent(p),
-                id_,
-            )
+            (p.evidence["set"], p.evidence["rank"], p.term.label, p.confidence, p.evidence["class"], *_parent(p), id_)
             for id_, p in self.proposals.items()
         ]
-        return Table(
-            ("id", "rank", "label", "confidence", "class", "parent_id", "parent_label", "proposal_id"), rows
-        )
+        return Table(("id", "rank", "label", "confidence", "class", "parent_id", "parent_label", "proposal_id"), rows)
 
 
 @dataclass(frozen=True)
@@ -94,9 +66,7 @@ class Constructed(Proposed):
             (p.evidence["level"], p.evidence["rank"], p.term.label, *_parent(p), p.confidence, id_)
             for id_, p in self.proposals.items()
         ]
-        return Table(
-            ("level", "rank", "label", "parent_id", "parent_label", "confidence", "proposal_id"), rows
-        )
+        return Table(("level", "rank", "label", "parent_id", "parent_label", "confidence", "proposal_id"), rows)
 
 
 def _parent(proposal: Proposal) -> tuple[str | None, str | None]:

@@ -41,14 +41,10 @@ class Run:
         with self._database.transaction() as connection:
             runs.add_checks(connection, self.id, results)
         faults = [
-            f"{r.name} {r.status} ({r.failures} rows, such as {r.sample[0]})"
-            for r in results
-            if r.status != "passed"
+            f"{r.name} {r.status} ({r.failures} rows, such as {r.sample[0]})" for r in results if r.status != "passed"
         ]
         if any(result.blocks for result in results):
-            raise CheckError(
-                f"Nothing was published. Check {'; '.join(faults)}. See taxo.checks for run {self.id}."
-            )
+            raise CheckError(f"Nothing was published. Check {'; '.join(faults)}. See taxo.checks for run {self.id}.")
         for fault in faults:
             log.warning("Check %s", fault)
 

@@ -40,10 +40,7 @@ def language_model_of(context: Context, model: Model) -> "CausalModel | None":
 
 def placer_of(context: Context, taxonomy: Taxonomy, model: Model) -> RankingPlacer | PaperPlacer:
     """A model holds nothing of the release that it was trained on, so it serves the newest."""
-    catalogue, language_model = (
-        context.catalogue(taxonomy, encoder_of(model)),
-        language_model_of(context, model),
-    )
+    catalogue, language_model = (context.catalogue(taxonomy, encoder_of(model)), language_model_of(context, model))
     if model.method == "paper" and language_model:
         recipe = json.loads(context.model_store.read(f"{model.folder}/{RECIPE}"))
         return PaperPlacer(catalogue, language_model, **recipe)

@@ -16,12 +16,7 @@ from taxo_platform.steps.run import Run, recorded
 from taxo_platform.store import registry, runs
 from taxo_platform.store.registry import Model
 from taxo_platform.store.taxonomies import Taxonomy
-from taxo_platform.tasks.curriculum import (
-    default_curriculum,
-    paper_curriculum,
-    untuned_concepts,
-    untuned_part,
-)
+from taxo_platform.tasks.curriculum import default_curriculum, paper_curriculum, untuned_concepts, untuned_part
 from taxo_platform.tasks.placement import training
 from taxo_platform.tasks.placement.paper import PaperPlacer
 from taxo_platform.tasks.placement.practice import practise
@@ -50,10 +45,7 @@ def train(context: Context, name: str, options: ModelOptions) -> TrainedModel:
         if tuned:
             source = tuned.model.files
             model = replace(
-                model,
-                language_model=source.name,
-                language_model_revision=source.revision,
-                tuned=bool(tuned.adapter),
+                model, language_model=source.name, language_model_revision=source.revision, tuned=bool(tuned.adapter)
             )
             files |= {saved.ADAPTER: tuned.adapter} if tuned.adapter else {}
         with context.database.transaction() as connection:
@@ -71,9 +63,7 @@ def train(context: Context, name: str, options: ModelOptions) -> TrainedModel:
                 and last.release < model.release
                 and (fall := _fall(runs.metrics_of(connection, last.run_id), run.metrics))
             ):
-                runs.add_alert(
-                    connection, run.id, "accuracy_fell", f"With release {model.release} of {name}, {fall}."
-                )
+                runs.add_alert(connection, run.id, "accuracy_fell", f"With release {model.release} of {name}, {fall}.")
         if tuned:
             tune.forget_checkpoint(context, tuned)
     return TrainedModel(run.id, run.metrics, model)
@@ -81,9 +71,7 @@ def train(context: Context, name: str, options: ModelOptions) -> TrainedModel:
 
 def model_for(context: Context, taxonomy: Taxonomy, options: ModelOptions) -> Model:
     """The active model or, if another encoder or language model is named, the newest of that. Trains if need be."""
-    encoder, language_model = (
-        context.chosen_model(n).name if n else None for n in (options.encoder, options.model)
-    )
+    encoder, language_model = (context.chosen_model(n).name if n else None for n in (options.encoder, options.model))
     with context.database.transaction() as connection:
         models = registry.find(connection, taxonomy.name, options.effort, options.method)
     for model in models:
@@ -116,12 +104,7 @@ def _fit_ranker(
 
 
 def _fit_language_model(
-    context: Context,
-    run: Run,
-    taxonomy: Taxonomy,
-    encoder: ModelFiles,
-    fast: Model | None,
-    options: ModelOptions,
+    context: Context, run: Run, taxonomy: Taxonomy, encoder: ModelFiles, fast: Model | None, options: ModelOptions
 ) -> tuple[dict[str, bytes], tune.Tuned]:
     """Beside the ranker of a fast model or, without one, by the paper's method."""
     start, catalogue = (
@@ -130,24 +113,16 @@ def _fit_language_model(
     )
     tuning = tune.budget_seconds(options) > 0
     if fast is None:
-        curriculum = (
-            paper_curriculum(catalogue, options.k, options.shuffles, options.seed) if tuning else None
-        )
+        curriculum = paper_curriculum(catalogue, options.k, options.shuffles, options.seed) if tuning else None
         tuned = tune.tune(context, run, start, curriculum, options)
-        run.metrics |= PaperPlacer(catalogue, tuned.model, options.k).assess(
-            untuned_concepts(catalogue, options.seed)
-        )
+        run.metrics |= PaperPlacer(catalogue, tuned.model, options.k).assess(untuned_concepts(catalogue, options.seed))
         # With no confidence to judge, these two would only repeat the accuracy.
         for name in ("calibration_error", "precision_surest_fifth"):
             run.metrics.pop(name, None)
-        return {
-            saved.RECIPE: json.dumps({"k": options.k, "accuracy": run.metrics.get("hit@1", 0.0)}).encode()
-        }, tuned
+        return {saved.RECIPE: json.dumps({"k": options.k, "accuracy": run.metrics.get("hit@1", 0.0)}).encode()}, tuned
     weights, practice = saved.weights_of(context, fast), practise(catalogue, options.seed)
     curriculum = (
-        default_curriculum(catalogue, practice, weights.ranker, options.shuffles, options.seed)
-        if tuning
-        else None
+        default_curriculum(catalogue, practice, weights.ranker, options.shuffles, options.seed) if tuning else None
     )
     tuned = tune.tune(context, run, start, curriculum, options)
     trained = training.train_blend(catalogue, untuned_part(practice), weights, tuned.model)
@@ -173,7 +148,5 @@ def _fall(before: Mapping[str, float], now: Mapping[str, float]) -> str | None:
     was, is_now = before["hit@1"], max(now["hit@1"], now.get("previous_model_hit@1", 0))
     error = (was * (1 - was) / before["held_out"] + is_now * (1 - is_now) / now["held_out"]) ** 0.5
     return (
-        f"held-out hit@1 fell from {was:.0%} to {is_now:.0%}"
-        if was - is_now > max(_NOTABLE_FALL, 2 * error)
-        else None
+        f"held-out hit@1 fell from {was:.0%} to {is_now:.0%}" if was - is_now > max(_NOTABLE_FALL, 2 * error) else None
     )

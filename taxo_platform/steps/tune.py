@@ -52,9 +52,7 @@ def starting_point(context: Context, options: ModelOptions, default: dict[str, s
                 f"There is no adapter {options.adapter!r}. Make it with `taxo pretrain NAME --as ADAPTER`."
             )
         if chosen and chosen.name != named.language_model:
-            raise InputError(
-                f"The adapter {named.name!r} belongs to {named.language_model}, not to {chosen.name}."
-            )
+            raise InputError(f"The adapter {named.name!r} belongs to {named.language_model}, not to {chosen.name}.")
         return Start(locate(named.language_model, named.language_model_revision), named)
     files = chosen or locate(context.settings.language_model or default[best_device().type])
     fitting = (
@@ -70,9 +68,7 @@ def budget_seconds(options: ModelOptions) -> float:
     return 60 * (defaults.TUNING_MINUTES[best_device().type] if options.budget is None else options.budget)
 
 
-def tune(
-    context: Context, run: Run, start: Start, curriculum: Curriculum | None, options: ModelOptions
-) -> Tuned:
+def tune(context: Context, run: Run, start: Start, curriculum: Curriculum | None, options: ModelOptions) -> Tuned:
     """Without a curriculum, the model is taken as it starts."""
     adapter = saved.adapter_of(context, start.adapter)
     if start.adapter:
@@ -87,13 +83,7 @@ def tune(
     context.release_language_model()
     model = CausalModel(start.files)
     job = repr(
-        (
-            start.files.revision,
-            start.adapter and start.adapter.folder,
-            options.seed,
-            model.device.type,
-            curriculum,
-        )
+        (start.files.revision, start.adapter and start.adapter.folder, options.seed, model.device.type, curriculum)
     )
     checkpoint = f"checkpoints/{hashlib.sha256(job.encode()).hexdigest()}.safetensors"
     tuning = Tuning(model, adapter, context.model_store, checkpoint, options.seed)
@@ -103,11 +93,7 @@ def tune(
         curriculum.examples, curriculum.held_out, seconds=budget_seconds(options), epochs=curriculum.epochs
     )
     run.curves |= {"training_loss": dict(enumerate(record.losses, 1)), "held_out_loss": dict(record.reviews)}
-    run.metrics |= {
-        "tuning_steps": record.step,
-        "tuning_seconds": record.seconds,
-        "kept_step": record.best[0],
-    }
+    run.metrics |= {"tuning_steps": record.step, "tuning_seconds": record.seconds, "kept_step": record.best[0]}
     run.metrics |= {"held_out_loss_before": record.reviews[0][1], "held_out_loss_after": record.best[1]}
     return Tuned(model, learned if record.best[0] else adapter, checkpoint)
 
@@ -134,18 +120,14 @@ def pretrain(
 ) -> TrainedModel:
     taxonomy = context.taxonomy(name)
     if not adapter_name.strip() or adapter_name == NO_ADAPTER or options.budget == 0:
-        raise InputError(
-            f"Pretraining needs a budget above 0, and a name for its adapter other than {NO_ADAPTER!r}."
-        )
+        raise InputError(f"Pretraining needs a budget above 0, and a name for its adapter other than {NO_ADAPTER!r}.")
     inputs = options.as_inputs() | {
         "as": adapter_name,
         "left_out_labels": len(labels),
         "left_out_branches": list(branches),
     }
     with recorded(context, "pretrain", name, inputs, options.seed) as run:
-        start = starting_point(
-            context, replace(options, adapter=options.adapter or NO_ADAPTER), defaults.SCORING_MODEL
-        )
+        start = starting_point(context, replace(options, adapter=options.adapter or NO_ADAPTER), defaults.SCORING_MODEL)
         encoder = encoder_for(context, taxonomy, options)
         with context.database.transaction() as connection:
             concepts = releases.concepts(connection, name, taxonomy.release)
@@ -159,9 +141,7 @@ def pretrain(
                 catalogue, practice, default_weights().ranker, options.shuffles, options.seed
             )
         if curriculum is None:
-            raise InputError(
-                f"{name!r} has too few concepts with parents to pretrain on. Ingest a larger taxonomy."
-            )
+            raise InputError(f"{name!r} has too few concepts with parents to pretrain on. Ingest a larger taxonomy.")
         tuned = tune(context, run, start, curriculum, options)
         if tuned.adapter is None:
             raise InputError(

@@ -40,10 +40,7 @@ class Database:
     def query(self, statement: str, parameters: Sequence[object] | None = None) -> Table:
         """Run a user's statement as it is written, with the views of schema taxo in reach."""
         with self.transaction() as connection:
-            run(
-                connection,
-                "SELECT set_config('search_path', 'taxo, ' || current_setting('search_path'), true)",
-            )
+            run(connection, "SELECT set_config('search_path', 'taxo, ' || current_setting('search_path'), true)")
             with cursor(connection) as results:
                 try:
                     results.execute(statement, parameters)
@@ -61,7 +58,7 @@ class Database:
         self._engine.dispose()
 
 
-def run(connection: Connection, statement: str, **parameters: Any) -> CursorResult[Any]:
+def run(connection: Connection, statement: str, **parameters: Any) -> CursorResult[*tuple[Any, ...]]:
     return connection.execute(text(statement), parameters)
 
 
@@ -70,9 +67,7 @@ def cursor(connection: Connection, *, binary: bool = False) -> psycopg.Cursor[An
     return cast(psycopg.Connection[Any], connection.connection.driver_connection).cursor(binary=binary)
 
 
-def copy_rows(
-    connection: Connection, table: str, types: dict[str, str], rows: Iterable[Sequence[Any]]
-) -> int:
+def copy_rows(connection: Connection, table: str, types: dict[str, str], rows: Iterable[Sequence[Any]]) -> int:
     """Bulk-load rows whose columns have the given names and Postgres types."""
     with cursor(connection) as loader:
         with loader.copy(f"COPY {table} ({', '.join(types)}) FROM STDIN (FORMAT binary)") as copy:

@@ -40,12 +40,8 @@ class StoredEmbeddings:
         for start in range(0, len(texts), _TEXTS_PER_LOT):
             lot = texts[start : start + _TEXTS_PER_LOT]
             keys = [text_key(text) for text in lot]
-            found = {
-                key: HalfVector.from_binary(data).to_numpy() for key, data in self._select("embedding", keys)
-            }
-            found |= self._compute(
-                {key: text for key, text in zip(keys, lot, strict=True) if key not in found}
-            )
+            found = {key: HalfVector.from_binary(data).to_numpy() for key, data in self._select("embedding", keys)}
+            found |= self._compute({key: text for key, text in zip(keys, lot, strict=True) if key not in found})
             lots.append(np.stack([found[key] for key in keys]).astype(np.float16))
         return np.concatenate(lots)
 
@@ -90,10 +86,7 @@ class StoredEmbeddings:
             return {}
         vectors = dict(zip(texts, self.encoder(list(texts.values())), strict=True))
         with self._database.transaction() as connection:
-            run(
-                connection,
-                "CREATE TEMPORARY TABLE arriving (text_key uuid, embedding halfvec) ON COMMIT DROP",
-            )
+            run(connection, "CREATE TEMPORARY TABLE arriving (text_key uuid, embedding halfvec) ON COMMIT DROP")
             rows = ((key, HalfVector(vector).to_binary()) for key, vector in vectors.items())
             copy_rows(connection, "arriving", {"text_key": "uuid", "embedding": "bytea"}, rows)
             # In key order, so that two runs with texts in common cannot deadlock.

@@ -74,13 +74,7 @@ def stage(
                 text_key(f"{name_key(term.label)}\n{term.definition}\n{scope}"),
             ),
             *(term.id, term.label, term.definition, term.context, ranked[0]["id"] if ranked else None),
-            *(
-                list(proposal.duplicate_of),
-                proposal.confidence,
-                proposal.generated,
-                ranked,
-                dict(proposal.evidence),
-            ),
+            *(list(proposal.duplicate_of), proposal.confidence, proposal.generated, ranked, dict(proposal.evidence)),
         )
 
     batch = create_staged(connection, run_id, "proposals", "LIKE taxo_store.proposals INCLUDING DEFAULTS")
@@ -101,15 +95,9 @@ def publish(connection: Connection, run_id: int, taxonomy: str | None) -> None:
             WHERE o.status = 'open' AND o.taxonomy {"= :taxonomy" if taxonomy else "IS NULL"} GROUP BY o.id""",
         taxonomy=taxonomy,
     )
-    run(
-        connection,
-        "UPDATE taxo_store.proposals SET status = 'superseded' WHERE id IN (SELECT id FROM succession)",
-    )
+    run(connection, "UPDATE taxo_store.proposals SET status = 'superseded' WHERE id IN (SELECT id FROM succession)")
     run(connection, f"INSERT INTO taxo_store.proposals SELECT * FROM {batch}")
-    run(
-        connection,
-        "UPDATE taxo.inbox i SET proposal_id = s.successor FROM succession s WHERE i.proposal_id = s.id",
-    )
+    run(connection, "UPDATE taxo.inbox i SET proposal_id = s.successor FROM succession s WHERE i.proposal_id = s.id")
 
 
 def publish_scores(connection: Connection, run_id: int) -> None:
@@ -134,7 +122,9 @@ def stale(connection: Connection, taxonomy: str, release: int) -> list[StaleProp
            LEFT JOIN taxo_store.models m ON m.id = r.model_id AND NOT p.generated
            WHERE p.taxonomy = :taxonomy AND p.status = 'open' AND p.kind = 'concept' AND r.release < :release
              AND p.parent_id IS NOT NULL
-             AND NOT (p.generated AND p.parent_id IN (SELECT id FROM taxo.concepts WHERE taxonomy = :taxonomy AND NOT obsolete))
+             AND NOT (p.generated AND p.parent_id IN (
+                 SELECT id FROM taxo.concepts WHERE taxonomy = :taxonomy AND NOT obsolete
+             ))
            ORDER BY p.id""",
         taxonomy=taxonomy,
         release=release,
@@ -151,17 +141,15 @@ def waiting_terms(connection: Connection, taxonomy: str) -> list[Term]:
     query = """SELECT id, label, coalesce(definition, '') FROM taxo.inbox
                WHERE taxonomy = :taxonomy AND proposal_id IS NULL ORDER BY id"""
     rows = run(connection, query, taxonomy=taxonomy)
-    return [
-        Term(str(id_), " ".join(label.split()) or label, definition.strip())
-        for id_, label, definition in rows
-    ]
+    return [Term(str(id_), " ".join(label.split()) or label, definition.strip()) for id_, label, definition in rows]
 
 
 def mark_placed(connection: Connection, proposal_of_term: Mapping[str, int]) -> None:
     run(
         connection,
         """UPDATE taxo.inbox i SET proposal_id = n.proposal_id
-           FROM unnest(CAST(:terms AS bigint[]), CAST(:proposals AS bigint[])) AS n(id, proposal_id) WHERE i.id = n.id""",
+           FROM unnest(CAST(:terms AS bigint[]), CAST(:proposals AS bigint[])) AS n(id, proposal_id)
+           WHERE i.id = n.id""",
         terms=list(map(int, proposal_of_term)),
         proposals=list(proposal_of_term.values()),
     )

@@ -33,9 +33,7 @@ _COLUMNS = [field.name for field in fields(Model)]
 
 def add(connection: Connection, model: Model) -> Model:
     given = [column for column in _COLUMNS if column != "id"]
-    statement = (
-        f"INSERT INTO taxo_store.models ({', '.join(given)}) VALUES (:{', :'.join(given)}) RETURNING id"
-    )
+    statement = f"INSERT INTO taxo_store.models ({', '.join(given)}) VALUES (:{', :'.join(given)}) RETURNING id"
     return replace(model, id=run(connection, statement, **asdict(model)).scalar_one())
 
 
@@ -58,9 +56,7 @@ def require(connection: Connection, taxonomy: str, model_id: int) -> Model:
     condition = "taxonomy = :taxonomy AND id = :id AND name IS NULL"
     for model in _select(connection, condition, taxonomy=taxonomy, id=model_id):
         return model
-    raise NotFoundError(
-        f"{taxonomy!r} has no placement model {model_id}. `taxo models {taxonomy}` lists them."
-    )
+    raise NotFoundError(f"{taxonomy!r} has no placement model {model_id}. `taxo models {taxonomy}` lists them.")
 
 
 def activate(connection: Connection, model: Model) -> Model:
@@ -69,14 +65,10 @@ def activate(connection: Connection, model: Model) -> Model:
     run(connection, f"UPDATE taxo_store.models SET active = false WHERE {same_job}", **asdict(model))
     run(connection, "UPDATE taxo_store.models SET active = true WHERE id = :id", id=model.id)
     if (model.effort, model.method) == ("fast", "default"):
-        taxonomies.save(
-            connection, replace(taxonomies.require(connection, model.taxonomy), encoder=model.encoder)
-        )
+        taxonomies.save(connection, replace(taxonomies.require(connection, model.taxonomy), encoder=model.encoder))
     return replace(model, active=True)
 
 
 def _select(connection: Connection, condition: str, **values: object) -> list[Model]:
-    query = (
-        f"SELECT {', '.join(_COLUMNS)} FROM taxo_store.models WHERE {condition} ORDER BY active DESC, id DESC"
-    )
+    query = f"SELECT {', '.join(_COLUMNS)} FROM taxo_store.models WHERE {condition} ORDER BY active DESC, id DESC"
     return [Model(*row) for row in run(connection, query, **values)]

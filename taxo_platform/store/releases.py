@@ -1,7 +1,7 @@
 """Releases, each stored as its difference from the one before."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from psycopg.types.json import Jsonb
@@ -57,15 +57,7 @@ def stage(connection: Connection, run_id: int, concepts: Iterable[Concept], leve
     table = create_staged(connection, run_id, "concepts", ", ".join(map(" ".join, types.items())))
     rows = (
         (
-            *(
-                c.id,
-                c.label,
-                list(c.parents),
-                c.definition,
-                list(c.synonyms),
-                c.obsolete,
-                list(c.replaced_by),
-            ),
+            *(c.id, c.label, list(c.parents), c.definition, list(c.synonyms), c.obsolete, list(c.replaced_by)),
             *(c.external, c.translations or None, c.relations or None, levels.get(c.id)),
         )
         for c in concepts
@@ -83,7 +75,10 @@ def staged_differences(
     rows = run(
         connection,
         f"""SELECT {_content("o")}, {_content("n")}
-            FROM (SELECT * FROM taxo_store.concept_versions v WHERE taxonomy = :taxonomy AND {_in_release("v", ":release")}) o
+            FROM (
+                SELECT * FROM taxo_store.concept_versions v
+                WHERE taxonomy = :taxonomy AND {_in_release("v", ":release")}
+            ) o
             FULL JOIN {staged_table(run_id, "concepts")} n ON n.id = o.id
             WHERE ({_content("o")}) IS DISTINCT FROM ({_content("n")})""",
         taxonomy=taxonomy,
@@ -94,11 +89,7 @@ def staged_differences(
 
 
 def add(
-    connection: Connection,
-    run_id: int,
-    release: Release,
-    edited: Sequence[str] | None,
-    changes: Iterable[Change],
+    connection: Connection, run_id: int, release: Release, edited: Sequence[str] | None, changes: Iterable[Change]
 ) -> None:
     """Store the staged release. `edited` holds the ids that differ from the last one; None for a first."""
     run(
@@ -138,21 +129,15 @@ def add(
         **values,
     )
     types = {"taxonomy": "text", "release": "int4", **dict.fromkeys(Change._fields, "text")}
-    copy_rows(
-        connection, "taxo_store.changes", types, ((release.taxonomy, release.release, *c) for c in changes)
-    )
+    copy_rows(connection, "taxo_store.changes", types, ((release.taxonomy, release.release, *c) for c in changes))
 
 
 def update_statistics(connection: Connection) -> None:
     """Until autovacuum gets to it, queries on a new taxonomy would be planned as if it had no rows."""
     run(
-        connection,
-        "ANALYZE (SKIP_LOCKED) taxo_store.concept_versions (taxonomy, id, since, until, obsolete, external)",
+        connection, "ANALYZE (SKIP_LOCKED) taxo_store.concept_versions (taxonomy, id, since, until, obsolete, external)"
     )
-    run(
-        connection,
-        "ANALYZE (SKIP_LOCKED) taxo_store.edge_versions, taxo_store.taxonomies, taxo_store.releases",
-    )
+    run(connection, "ANALYZE (SKIP_LOCKED) taxo_store.edge_versions, taxo_store.taxonomies, taxo_store.releases")
 
 
 def find(connection: Connection, taxonomy: str, release: int) -> Release | None:
@@ -164,7 +149,7 @@ def find(connection: Connection, taxonomy: str, release: int) -> Release | None:
         taxonomy=taxonomy,
         release=release,
     ).first()
-    return Release(**row._asdict() | {"findings": [Finding(**f) for f in row.findings]}) if row else None
+    return replace(Release(*row), findings=[Finding(**finding) for finding in row.findings]) if row else None
 
 
 def discard(connection: Connection, taxonomy: str, release: int) -> None:
@@ -175,9 +160,7 @@ def discard(connection: Connection, taxonomy: str, release: int) -> None:
         for table in ("taxo_store.concept_versions", "taxo_store.edge_versions"):
             run(connection, f"DELETE FROM {table} WHERE taxonomy = :taxonomy AND since = :release", **values)
             run(
-                connection,
-                f"UPDATE {table} SET until = NULL WHERE taxonomy = :taxonomy AND until = :release",
-                **values,
+                connection, f"UPDATE {table} SET until = NULL WHERE taxonomy = :taxonomy AND until = :release", **values
             )
 
 
@@ -194,14 +177,10 @@ def concepts(connection: Connection, taxonomy: str, release: int, *, unless_in: 
     return [_concept(row) for row in rows]
 
 
-def replace_examples(
-    connection: Connection, taxonomy: str, file_name: str, examples: Iterable[TypedExample]
-) -> int:
+def replace_examples(connection: Connection, taxonomy: str, file_name: str, examples: Iterable[TypedExample]) -> int:
     statement = "DELETE FROM taxo_store.examples WHERE taxonomy = :taxonomy AND file_name = :file_name"
     run(connection, statement, taxonomy=taxonomy, file_name=file_name)
-    types = dict.fromkeys(("taxonomy", "file_name", "id", "label", "vocabulary"), "text") | {
-        "type_ids": "text[]"
-    }
+    types = dict.fromkeys(("taxonomy", "file_name", "id", "label", "vocabulary"), "text") | {"type_ids": "text[]"}
     rows = ((taxonomy, file_name, e.id, e.label, e.vocabulary, list(e.type_ids)) for e in examples)
     return copy_rows(connection, "taxo_store.examples", types, rows)
 

@@ -87,22 +87,17 @@ def succeeded_for(connection: Connection, origin: Origin, step: str, taxonomy: s
 
 
 def add_metrics(
-    connection: Connection,
-    run_id: int,
-    figures: Mapping[str, float],
-    curves: Mapping[str, Mapping[int, float]],
+    connection: Connection, run_id: int, figures: Mapping[str, float], curves: Mapping[str, Mapping[int, float]]
 ) -> None:
     rows: list[Sequence[object]] = [(run_id, name, None, float(value)) for name, value in figures.items()]
-    rows += [
-        (run_id, name, at, float(value)) for name, curve in curves.items() for at, value in curve.items()
-    ]
+    rows += [(run_id, name, at, float(value)) for name, curve in curves.items() for at, value in curve.items()]
     types = {"run_id": "int8", "name": "text", "point": "int4", "value": "float8"}
     copy_rows(connection, "taxo_store.metrics", types, rows)
 
 
 def metrics_of(connection: Connection, run_id: int) -> dict[str, float]:
     query = "SELECT name, value FROM taxo_store.metrics WHERE run_id = :id AND point IS NULL"
-    return dict(run(connection, query, id=run_id).tuples().all())
+    return {row.name: row.value for row in run(connection, query, id=run_id)}
 
 
 def add_checks(connection: Connection, run_id: int, results: Iterable[CheckResult]) -> None:
@@ -124,5 +119,5 @@ def take_alert(connection: Connection) -> tuple[str, str, str] | None:
            WHERE r.id = a.run_id AND a.id = (
                SELECT id FROM taxo_store.alerts WHERE sent_at IS NULL ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED
            ) RETURNING r.taxonomy, a.kind, a.message""",
-    )
-    return taken.tuples().first()
+    ).first()
+    return (taken.taxonomy, taken.kind, taken.message) if taken else None

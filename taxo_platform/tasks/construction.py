@@ -88,25 +88,18 @@ def _placed(
 ) -> list[Proposal]:
     terms = [Term(f"{level}.{number}", find.best.label) for number, find in enumerate(finds, 1)]
     among = [concept_id for concept_id in above if concept_id]
-    placements = (
-        placer.place(terms, len(among), among) if among and terms else [Proposal(t, 1.0) for t in terms]
-    )
+    placements = placer.place(terms, len(among), among) if among and terms else [Proposal(t, 1.0) for t in terms]
     proposals = []
     for find, placement in zip(finds, placements, strict=True):
         shares = {parent: member.share for parent, member in find.by_parent.items()}
-        odds = [
-            (a.confidence + 1e-3) * (shares.get(a.id, 0) + _UNLISTED_SHARE) for a in placement.alternatives
-        ]
+        odds = [(a.confidence + 1e-3) * (shares.get(a.id, 0) + _UNLISTED_SHARE) for a in placement.alternatives]
         # A proposal is right if the term belongs at this level, and then if its parent is right.
         scale = find.best.confidence / (max(odds, default=1) if keep_order else sum(odds) or 1)
         parents = [
-            replace(a, confidence=round(o * scale, 4))
-            for a, o in zip(placement.alternatives, odds, strict=True)
+            replace(a, confidence=round(o * scale, 4)) for a, o in zip(placement.alternatives, odds, strict=True)
         ]
         parents = sorted(parents, key=lambda parent: -parent.confidence)[:_ALTERNATIVES]
         confidence = parents[0].confidence if parents else find.best.confidence
         evidence = {**find.best.evidence, "level": level}
-        proposals.append(
-            Proposal(placement.term, confidence, tuple(parents), generated=True, evidence=evidence)
-        )
+        proposals.append(Proposal(placement.term, confidence, tuple(parents), generated=True, evidence=evidence))
     return proposals

@@ -53,11 +53,7 @@ def paper_curriculum(catalogue: Catalogue, k: int, shuffles: int | None, seed: i
     parents = retriever.examples([child for child in children if child in tuned], shuffles or 10, seed)
     held_out = retriever.examples([child for child in children if child not in tuned], 1, seed)
     return _mixed(
-        parents,
-        prompts.sibling_examples(catalogue, tuned, paper.listing, seed),
-        held_out,
-        epochs=5,
-        seed=seed,
+        parents, prompts.sibling_examples(catalogue, tuned, paper.listing, seed), held_out, epochs=5, seed=seed
     )
 
 
@@ -78,8 +74,9 @@ def _mixed(
 
 def untuned_part(practice: Practice | None) -> Practice | None:
     """The held-out terms on which a language model is judged, as many as there is time for."""
-    rows = np.flatnonzero(practice.groups == UNTUNED_GROUP)[:_TERMS_JUDGED] if practice else []
-    return practice.take(np.asarray(rows)) if practice and len(rows) else None
+    if practice is None or UNTUNED_GROUP not in practice.groups:
+        return None
+    return practice.take(np.flatnonzero(practice.groups == UNTUNED_GROUP)[:_TERMS_JUDGED])
 
 
 def untuned_concepts(catalogue: Catalogue, seed: int) -> list[str]:

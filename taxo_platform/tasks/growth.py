@@ -13,18 +13,8 @@ from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.placer import Placer
 
 _ALTERNATIVES = 5
-_MEANINGLESS = {
-    "root",
-    "top",
-    "thing",
-    "owl thing",
-    "all",
-    "entity",
-    "taxonomy",
-    "category",
-    "concept",
-    "topic",
-}
+_ROOT_NAMES = {"root", "top", "thing", "owl thing", "all", "entity", "taxonomy", "category", "concept", "topic"}
+_MEANINGLESS = set(map(name_key, _ROOT_NAMES))
 
 
 def family(catalogue: Catalogue, parent: str | None, children: Sequence[str]) -> SeedSet:
@@ -53,19 +43,13 @@ def proposed_members(
     """Under the class's own concept if there is one, else wherever the placer puts them, if there is one."""
     terms = [Term(f"{seed_set.id}.{rank}", member.label) for rank, member in enumerate(members, 1)]
     placed = (
-        placer.place(terms, _ALTERNATIVES, [parent] if parent else None)
-        if placer
-        else [Proposal(t, 0) for t in terms]
+        placer.place(terms, _ALTERNATIVES, [parent] if parent else None) if placer else [Proposal(t, 0) for t in terms]
     )
     proposals = []
     for rank, (member, proposal) in enumerate(zip(members, placed, strict=True), 1):
-        parents = tuple(
-            replace(a, confidence=member.confidence) if parent else a for a in proposal.alternatives
-        )
+        parents = tuple(replace(a, confidence=member.confidence) if parent else a for a in proposal.alternatives)
         evidence = {**member.evidence, "set": seed_set.id, "rank": rank}
-        proposals.append(
-            Proposal(proposal.term, member.confidence, parents, generated=True, evidence=evidence)
-        )
+        proposals.append(Proposal(proposal.term, member.confidence, parents, generated=True, evidence=evidence))
     return proposals
 
 
@@ -75,16 +59,12 @@ def _concept_id(catalogue: Catalogue, concept: str) -> str:
     if not labelled:
         raise NotFoundError(f"The taxonomy has no live concept with the id or label {concept!r}.")
     if len(labelled) > 1:
-        raise InputError(
-            f"Several concepts are called {concept!r}. Give one of their ids: {', '.join(labelled[:10])}."
-        )
+        raise InputError(f"Several concepts are called {concept!r}. Give one of their ids: {', '.join(labelled[:10])}.")
     return labelled[0]
 
 
 def _common_parent(catalogue: Catalogue, seeds: Sequence[str]) -> str | None:
     counts = Counter(
-        parent
-        for seed in seeds
-        for parent in sorted({p for i in catalogue.named(seed) for p in catalogue.parents[i]})
+        parent for seed in seeds for parent in sorted({p for i in catalogue.named(seed) for p in catalogue.parents[i]})
     )
     return next((parent for parent, count in counts.most_common(1) if 2 * count > len(seeds)), None)

@@ -1,6 +1,7 @@
 """The fields of the trigger forms."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from airflow.sdk import Param
 
@@ -8,47 +9,25 @@ from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.errors import InputError
 
 FILES = "A file must lie in the `imports` folder under TAXO_HOME, or in one of TAXO_IMPORT_FOLDERS."
-_MORE = "More options"
 
 
 def text(title: str, help_: str, *, required: bool = False, more: bool = False, lines: bool = False) -> Param:
-    looks = {"section": _MORE} if more else {}
-    looks |= {"format": "multiline"} if lines else {}
     # A DAG must parse with its defaults, so a required field starts empty and the step refuses it so.
-    return Param(
-        "" if required else None,
-        type="string" if required else ["null", "string"],
-        title=title,
-        description_md=help_,
-        **looks,
-    )
+    default, types = ("", "string") if required else (None, ["null", "string"])
+    return _field(title, help_, default, more, type=types, **({"format": "multiline"} if lines else {}))
 
 
 def number(
-    title: str,
-    help_: str,
-    default: float | None,
-    least: float,
-    most: float,
-    *,
-    whole: bool = True,
-    more: bool = True,
+    title: str, help_: str, default: float | None, least: float, most: float, *, whole: bool = True, more: bool = True
 ) -> Param:
     kind = "integer" if whole else "number"
-    looks = {"section": _MORE} if more else {}
-    types = ["null", kind] if default is None else kind
-    return Param(default, type=types, minimum=least, maximum=most, title=title, description_md=help_, **looks)
+    return _field(
+        title, help_, default, more, type=["null", kind] if default is None else kind, minimum=least, maximum=most
+    )
 
 
 def choice(title: str, help_: str, values: Sequence[str], *, more: bool = False) -> Param:
-    return Param(
-        values[0],
-        type="string",
-        enum=list(values),
-        title=title,
-        description_md=help_,
-        **({"section": _MORE} if more else {}),
-    )
+    return _field(title, help_, values[0], more, type="string", enum=list(values))
 
 
 def switch(title: str, help_: str) -> Param:
@@ -74,26 +53,15 @@ def model_fields(*names: str) -> dict[str, Param]:
             more=True,
         ),
         "model": text(
-            "Model",
-            "A Hugging Face name or a folder: the language model or, at effort `fast`, the encoder.",
-            more=True,
+            "Model", "A Hugging Face name or a folder: the language model or, at effort `fast`, the encoder.", more=True
         ),
         "adapter": text(
-            "Adapter",
-            "The name of an adapter from taxo_pretrain, or `none`. Empty: the newest that fits.",
-            more=True,
+            "Adapter", "The name of an adapter from taxo_pretrain, or `none`. Empty: the newest that fits.", more=True
         ),
         "budget": number(
-            "Minutes of tuning",
-            "Empty: 10 on a CPU, 30 on a GPU. 0: no tuning.",
-            None,
-            0,
-            100_000,
-            whole=False,
+            "Minutes of tuning", "Empty: 10 on a CPU, 30 on a GPU. 0: no tuning.", None, 0, 100_000, whole=False
         ),
-        "shuffles": number(
-            "Shuffles", "In how many orders candidates or seeds are shown to the model.", None, 1, 200
-        ),
+        "shuffles": number("Shuffles", "In how many orders candidates or seeds are shown to the model.", None, 1, 200),
         "k": number("Candidates", "How many candidates the `paper` method retrieves.", 20, 1, 200),
         "seed": number("Random seed", "The same seed gives the same result.", 0, 0, 2**31 - 1),
     }
@@ -110,3 +78,9 @@ def terms(pasted: str | None, file: str | None) -> list[Term] | str:
 
 def lines_of(value: str | None) -> list[str]:
     return [line.strip() for line in (value or "").splitlines() if line.strip()]
+
+
+def _field(title: str, help_: str, default: object, more: bool, **schema: Any) -> Param:
+    if more:
+        schema["section"] = "More options"
+    return Param(default, title=title, description_md=help_, **schema)

@@ -65,16 +65,18 @@ def for_each(names: Sequence[str], do: Callable[["Workspace", str], object]) -> 
         raise AirflowFailException(" ".join(failures))
 
 
-def embed_and_announce(run_id: int) -> None:
-    """If the run published a release, embed what is new in it and start the DAGs that wait for releases."""
-    query = """SELECT r.taxonomy, r.release FROM taxo.runs run JOIN taxo.releases r USING (taxonomy, release)
-               WHERE run.id = %s AND r.status = 'published' AND (r.run_id = run.id OR run.step = 'confirm')"""
+def embed_and_announce(name: str) -> None:
+    """If the newest release has not been seen to yet, embed it and start the DAGs that wait for releases."""
+    query = """SELECT release FROM taxo.taxonomies t WHERE taxonomy = %s AND NOT EXISTS (
+                   SELECT FROM taxo.runs r
+                   WHERE (r.taxonomy, r.release, r.step, r.status) = (t.taxonomy, t.release, 'embed', 'succeeded')
+                     AND r.dag_run_id IS DISTINCT FROM %s
+               )"""
+    context = get_current_context()
     with workspace() as opened:
-        for name, release in opened.sql(query, [run_id]).rows:
+        for (release,) in opened.sql(query, [name, context["run_id"]]).rows:
             opened.embed(name)
-            get_current_context()["outlet_events"][NEW_RELEASES].add(
-                RELEASES, extra={"taxonomy": name, "release": release}
-            )
+            context["outlet_events"][NEW_RELEASES].add(RELEASES, extra={"taxonomy": name, "release": release})
 
 
 def value(name: str) -> Any:
@@ -94,7 +96,7 @@ def by_effort(function: Callable[..., Any], name: str) -> list[Any]:
     def choose_queue() -> str:
         return f"{name}_best" if value("effort") == "best" or value("method") == "paper" else name
 
-    tasks = [task(function, task_id=name)(), task(function, task_id=f"{name}_best", queue=GPU_QUEUE)()]
+    tasks = [task(task_id=name)(function)(), task(task_id=f"{name}_best", queue=GPU_QUEUE)(function)()]
     choose_queue() >> tasks
     return tasks
 

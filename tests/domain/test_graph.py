@@ -10,9 +10,7 @@ from taxo_platform.tasks.placement.hierarchy import Hierarchy
 
 links = st.sets(st.tuples(st.integers(0, 24), st.integers(0, 24)), max_size=45)
 graphs = links.map(lambda pairs: {str(n): [str(p) for c, p in sorted(pairs) if c == n] for n in range(25)})
-hierarchies = graphs.map(
-    lambda graph: {c: [p for p in above if int(p) < int(c)] for c, above in graph.items()}
-)
+hierarchies = graphs.map(lambda graph: {c: [p for p in above if int(p) < int(c)] for c, above in graph.items()})
 
 
 def upwards(parents):
@@ -27,9 +25,7 @@ def test_levels_cover_every_id_only_without_a_cycle(parents):
 @given(hierarchies)
 def test_a_level_is_one_more_than_the_deepest_parents(parents):
     found = levels(parents)
-    assert all(
-        found[child] == 1 + max((found[p] for p in above), default=-1) for child, above in parents.items()
-    )
+    assert all(found[child] == 1 + max((found[p] for p in above), default=-1) for child, above in parents.items())
 
 
 @given(graphs)
@@ -47,9 +43,7 @@ def test_splicing_keeps_the_ancestry_of_the_rest(parents, dropped):
 def test_the_matrices_agree_with_the_graph(parents):
     hierarchy = Hierarchy(parents)
     for row, concept in enumerate(hierarchy.ids):
-        assert {hierarchy.ids[a] for a in hierarchy.ancestors[row].indices} == lineage(parents, concept) - {
-            concept
-        }
+        assert {hierarchy.ids[a] for a in hierarchy.ancestors[row].indices} == lineage(parents, concept) - {concept}
         assert not parents[hierarchy.ids[hierarchy.path(row)[0]]]
 
 

@@ -34,15 +34,11 @@ def test_spellings_of_one_name_match(first, second):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"),
-    [("C", "C++"), ("CD4+ cell", "CD4- cell"), ("किला", "केला"), ("?", "!"), ("type 1", "type 2")],
+    ("first", "second"), [("C", "C++"), ("CD4+ cell", "CD4- cell"), ("किला", "केला"), ("?", "!"), ("type 1", "type 2")]
 )
 def test_different_names_do_not(first, second):
     assert name_key(first) != name_key(second)
 
 
 def test_markup_is_left_out_of_a_description_and_comparisons_are_not():
-    assert (
-        described("Film", 'A <a href="x">work</a> with a < b and c > d')
-        == "Film: A work with a < b and c > d"
-    )
+    assert described("Film", 'A <a href="x">work</a> with a < b and c > d') == "Film: A work with a < b and c > d"

@@ -16,10 +16,7 @@ RL|T990|feeds|R1|Nourishes.|||||
 
 
 def place(number, name, feature_class, code):
-    return (
-        "\t".join([number, name, name, "", "1.5", "-2.5", feature_class, code, "XX", *[""] * 9, "2026-01-01"])
-        + "\n"
-    )
+    return "\t".join([number, name, name, "", "1.5", "-2.5", feature_class, code, "XX", *[""] * 9, "2026-01-01"]) + "\n"
 
 
 def atom(concept, vocabulary, text, term_type="SY", language="ENG", suppress="N"):
@@ -29,8 +26,7 @@ def atom(concept, vocabulary, text, term_type="SY", language="ENG", suppress="N"
 @pytest.fixture
 def metathesaurus(saved):
     saved(
-        "C0000001|T902|A1.10|Fruit|AT1||\nC0000001|T901|A1|Food|AT2||\nC0000002|T901|A1|Food|AT3||\n",
-        "META/MRSTY.RRF",
+        "C0000001|T902|A1.10|Fruit|AT1||\nC0000001|T901|A1|Food|AT2||\nC0000002|T901|A1|Food|AT3||\n", "META/MRSTY.RRF"
     )
     atoms = [
         atom("C0000001", "COOK", "Pyrus"),
@@ -47,9 +43,7 @@ def test_wordnet(read, saved):
     saved("pear n 1 0 1 0 00000200\n", "dict/index.noun")
     result = read(saved(NOUNS, "dict/data.noun").parent)
     relations = (Relation("part_of", "00000300-n"),)
-    pear = Concept(
-        "00000200-n", "pear", ("00000100-n",), "soft; juicy", ("Pyrus fruit",), relations=relations
-    )
+    pear = Concept("00000200-n", "pear", ("00000100-n",), "soft; juicy", ("Pyrus fruit",), relations=relations)
     assert result.by_id["00000200-n"] == pear
     assert (result.labels["00000100-a"], result.reading.version) == ("ripe", "9.9")
 
@@ -57,9 +51,7 @@ def test_wordnet(read, saved):
 def test_geonames_places_have_the_ids_of_the_feature_codes(read):
     codes = read("V.ORCH\torchard\tfruit trees\nV.VIN\tvineyard\t\nnull\tnot available\t\n")
     assert codes.parents == {"V": (), "V.ORCH": ("V",), "V.VIN": ("V",)}
-    dump = read(
-        place("1", "Pear Acre", "V", "ORCH") + place("2", "Wood", "V", "") + place("3", "Nowhere", "", "")
-    )
+    dump = read(place("1", "Pear Acre", "V", "ORCH") + place("2", "Wood", "V", "") + place("3", "Nowhere", "", ""))
     assert dump.reading.concepts == []
     assert list(dump.reading.examples) == [
         TypedExample("1", "Pear Acre", ("V.ORCH",)),

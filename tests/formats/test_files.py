@@ -84,9 +84,7 @@ def test_unpacking_stops_at_the_limit(read, monkeypatch, pack):
         read(pack(TABLE + b"\n" * 1_000_000))
 
 
-@pytest.mark.parametrize(
-    ("limit", "words"), [("MAX_BYTES", "larger than"), ("MAX_CONCEPTS", "more than 1 concepts")]
-)
+@pytest.mark.parametrize(("limit", "words"), [("MAX_BYTES", "larger than"), ("MAX_CONCEPTS", "more than 1 concepts")])
 def test_size_limits(read, monkeypatch, limit, words):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(InputError, match=words):

@@ -80,9 +80,7 @@ def test_the_ontologys_name_settles_whose_terms_are_whose(read):
         read(text, namespace="Z")
 
 
-@pytest.mark.parametrize(
-    "end", ["", "nam", 'name: pear\ndef: "A so', "name: pear\nis_a: X:", "name: pear\n\n[Te"]
-)
+@pytest.mark.parametrize("end", ["", "nam", 'name: pear\ndef: "A so', "name: pear\nis_a: X:", "name: pear\n\n[Te"])
 def test_a_file_cut_in_a_term_is_refused(read, end):
     with pytest.raises(InputError, match=r"line \d+: .* cut short"):
         read((START + end).rstrip())

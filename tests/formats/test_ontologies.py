@@ -132,9 +132,7 @@ def test_classes_without_annotations_are_named_by_their_iris_and_placed_by_their
 
 
 def test_relative_iris_do_not_depend_on_where_the_file_lies(read):
-    result = read(
-        PREFIXES + "@prefix here: <#> . <#Fruit> a owl:Class . here:Pear rdfs:subClassOf <#Fruit> ."
-    )
+    result = read(PREFIXES + "@prefix here: <#> . <#Fruit> a owl:Class . here:Pear rdfs:subClassOf <#Fruit> .")
     assert result.parents == {"#Fruit": (), "#Pear": ("#Fruit",)}
 
 

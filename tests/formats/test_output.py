@@ -50,9 +50,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, ending):
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
 
 
-@pytest.mark.parametrize(
-    ("name", "words"), [("out.doc", r"\.tsv, \.csv"), ("gone/out.tsv", "does not exist")]
-)
+@pytest.mark.parametrize(("name", "words"), [("out.doc", r"\.tsv, \.csv"), ("gone/out.tsv", "does not exist")])
 def test_unusable_outputs(tmp_path, name, words):
     with pytest.raises(InputError, match=words):
         check_output(tmp_path / name)

@@ -41,10 +41,7 @@ def test_a_damaged_file_gives_a_sound_graph_or_a_message(read, samples, name, po
 
 
 @QUICK
-@given(
-    edges=st.lists(st.tuples(st.sampled_from("abcdef"), st.sampled_from("abcdefg")), min_size=1),
-    data=st.data(),
-)
+@given(edges=st.lists(st.tuples(st.sampled_from("abcdef"), st.sampled_from("abcdefg")), min_size=1), data=st.data())
 def test_the_order_of_rows_does_not_matter(read, edges, data):
     def concepts(rows):
         return read("child,parent\n" + "".join(f"{child},{parent}\n" for child, parent in rows)).by_id

@@ -41,12 +41,7 @@ def test_live_concepts(concepts, name, count):
 
 @pytest.mark.parametrize(
     ("names", "changes"),
-    [
-        (SO, (164, 6, 0, 18, 50)),
-        (PATO, (83, 5, 0, 13, 43)),
-        (EDAM, (210, 25, 1, 96, 98)),
-        (UAT, (210, 32, 0, 20, 40)),
-    ],
+    [(SO, (164, 6, 0, 18, 50)), (PATO, (83, 5, 0, 13, 43)), (EDAM, (210, 25, 1, 96, 98)), (UAT, (210, 32, 0, 20, 40))],
 )
 def test_changes_between_releases(concepts, names, changes):
     old, new = map(concepts, names)

@@ -11,9 +11,7 @@ PEAR_UNDER_FRUIT = {"1": (), "2": ("1",)}
 
 def test_every_column_is_kept(read, samples):
     table = read(samples / "parents.csv")
-    assert table.by_id["20"] == Concept(
-        "20", "Fruit", ("10",), "Seed-bearing produce", ("Fruits", "Tree fruit")
-    )
+    assert table.by_id["20"] == Concept("20", "Fruit", ("10",), "Seed-bearing produce", ("Fruits", "Tree fruit"))
     assert table.by_id["42"].definition == 'Custard under "burnt" sugar'
     assert table.parents["43"] == ("30", "41")
     assert table.by_id["50"].obsolete
@@ -63,9 +61,7 @@ def test_a_table_reads_the_same_however_it_is_saved(read, samples, resave):
         "L1 code,L1 name,L2 code,L2 name\n1,Fruit,2,Pear\n",
         "level,code,title\n1,1,Fruit\n2,2,Pear\n",
         '{"id": 1, "label": "Fruit"}\n{"id": 2, "label": "Pear", "parents": [1]}\n',
-        json.dumps(
-            [{"id": 1, "name": "Fruit", "parent": None}, {"id": 2, "name": "Pear", "parent": 1}], indent=1
-        ),
+        json.dumps([{"id": 1, "name": "Fruit", "parent": None}, {"id": 2, "name": "Pear", "parent": 1}], indent=1),
     ],
 )
 def test_layouts_with_ids(read, text):
@@ -98,9 +94,7 @@ def test_a_header_inside_leading_comments(read):
         "Ache\tX:1\t\t\t\tC\t\t\n"
         'Toothache\tX:2\tY:7\t"Sharp" pain\tX:1\tC01\tC\tDental pain|Odontalgia\n'
     )
-    assert table.by_id["X:2"] == Concept(
-        "X:2", "Toothache", ("X:1",), '"Sharp" pain', ("Dental pain", "Odontalgia")
-    )
+    assert table.by_id["X:2"] == Concept("X:2", "Toothache", ("X:1",), '"Sharp" pain', ("Dental pain", "Odontalgia"))
     assert table.live == {"X:1", "X:2"}
 
 
@@ -118,9 +112,7 @@ def test_an_undeclared_parent_id_is_an_outside_stub(read):
 
 
 def test_a_parent_column_beats_the_tiers_unless_it_names_no_other_row(read):
-    table = read(
-        "id,parent,name,tier 1,tier 2\n1,,Fruit,Fruit,\n2,,Nut,Nut,\n3,2,Pear,Fruit,Pear\n4,4,Fig,Fruit,Fig\n"
-    )
+    table = read("id,parent,name,tier 1,tier 2\n1,,Fruit,Fruit,\n2,,Nut,Nut,\n3,2,Pear,Fruit,Pear\n4,4,Fig,Fruit,Fig\n")
     assert (table.parents["3"], table.parents["4"]) == (("2",), ("1",))
     assert table.findings == [("parent_conflict", 4), ("parent_conflict", 5)]
 
@@ -133,9 +125,7 @@ def test_one_id_with_two_labels_is_reported(read):
 
 def test_language_columns(read):
     table = read("id,label_en,label_fr,parent\n1,Fruit,Fruits,\n2,Pear,Poire,1\n", language="fr")
-    assert table.by_id["2"] == Concept(
-        "2", "Poire", ("1",), translations=(Translation("en", "label", "Pear"),)
-    )
+    assert table.by_id["2"] == Concept("2", "Poire", ("1",), translations=(Translation("en", "label", "Pear"),))
 
 
 @pytest.mark.parametrize(
@@ -155,9 +145,7 @@ def test_codes(read, parents):
 
 
 def test_a_concept_at_several_tree_numbers(read):
-    table = read(
-        "id,name,tree number\nf,Fruit,A1\nd,Dessert,A2\np,Pear,A1.1\np,Pear,A2.7\nq,Quince,A1.2|A2.8\n"
-    )
+    table = read("id,name,tree number\nf,Fruit,A1\nd,Dessert,A2\np,Pear,A1.1\np,Pear,A2.7\nq,Quince,A1.2|A2.8\n")
     assert table.parents["p"] == table.parents["q"] == ("d", "f")
 
 

@@ -16,9 +16,7 @@ from taxo_platform.formats import parse_terms, read_rows, read_terms, write_tabl
 )
 @pytest.mark.parametrize("top", ["", "Label\n", "# wanted\n\n"])
 def test_one_label_a_line(top, labels):
-    assert parse_terms(top + "\r\n\r\n".join(labels)) == [
-        Term(str(n), label) for n, label in enumerate(labels, 1)
-    ]
+    assert parse_terms(top + "\r\n\r\n".join(labels)) == [Term(str(n), label) for n, label in enumerate(labels, 1)]
 
 
 @pytest.mark.parametrize(
@@ -72,3 +70,8 @@ def test_rows_are_keyed_in_lower_case(saved):
     assert read_rows(path, ["id", "parent_label"]) == [{"id": "a", "parent_label": "Fruit", "notes": ""}]
     with pytest.raises(InputError, match="no column 'types'; its header holds 'ID'"):
         read_rows(path, ["id", "types"])
+
+
+def test_a_paste_may_end_in_a_row_without_a_definition():
+    pasted = "label\tdefinition\n" + "".join(f"term {n}\tits meaning\n" for n in range(8)) + "last"
+    assert parse_terms(pasted)[-1].label == "last"

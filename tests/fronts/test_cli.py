@@ -15,9 +15,7 @@ def table(text):
 
 
 def test_from_a_file_to_parents_in_a_pipe_and_in_sql(taxo, as_file, animals, name, tmp_path):
-    assert (
-        "69 concepts, 68 edges, 1 roots, depth 4" in taxo("ingest", as_file(animals), "--name", name).stdout
-    )
+    assert "70 concepts, 69 edges, 1 roots, depth 4" in taxo("ingest", as_file(animals), "--name", name).stdout
     (tmp_path / "terms.txt").write_text("elf owl\nBarn owls\n")
     placed = table(taxo("place", name, tmp_path / "terms.txt", "--top", 2, "--existing-only").stdout)
     assert list(placed[0])[:8] == [
@@ -30,20 +28,11 @@ def test_from_a_file_to_parents_in_a_pipe_and_in_sql(taxo, as_file, animals, nam
         "children",
         "duplicate_of",
     ]
-    assert [(row["parent_id"], row["duplicate_of"]) for row in placed[::2]] == [
-        ("owl", ""),
-        ("owl", "barn-owl"),
-    ]
+    assert [(row["parent_id"], row["duplicate_of"]) for row in placed[::2]] == [("owl", ""), ("owl", "barn-owl")]
     taxo(
-        "sql",
-        f"SELECT label FROM proposals WHERE taxonomy = '{name}' ORDER BY id",
-        "--output",
-        tmp_path / "out.jsonl",
+        "sql", f"SELECT label FROM proposals WHERE taxonomy = '{name}' ORDER BY id", "--output", tmp_path / "out.jsonl"
     )
-    assert (tmp_path / "out.jsonl").read_text().splitlines() == [
-        '{"label": "elf owl"}',
-        '{"label": "Barn owls"}',
-    ]
+    assert (tmp_path / "out.jsonl").read_text().splitlines() == ['{"label": "elf owl"}', '{"label": "Barn owls"}']
 
 
 @pytest.mark.parametrize(
@@ -66,9 +55,7 @@ def test_bad_input_gives_one_message(taxo, workspace, arguments, message):
 
 
 def test_an_unreachable_database_is_named_without_its_password(taxo):
-    finished = taxo(
-        "sql", "SELECT 1", TAXO_DATABASE_URL=f"postgres://me:opensesame@127.0.0.1:{free_port()}/db"
-    )
+    finished = taxo("sql", "SELECT 1", TAXO_DATABASE_URL=f"postgres://me:opensesame@127.0.0.1:{free_port()}/db")
     assert finished.returncode == 1 and len(finished.stderr.splitlines()) == 1
     assert "cannot be used" in finished.stderr and "opensesame" not in finished.stderr
 
@@ -76,9 +63,7 @@ def test_an_unreachable_database_is_named_without_its_password(taxo):
 def test_an_unreachable_model_leaves_the_store_as_it_was(taxo, workspace, as_file, animals, name, tmp_path):
     finished = taxo("ingest", as_file(animals), "--name", name, HF_HUB_CACHE=tmp_path, HF_HUB_OFFLINE=1)
     assert (
-        finished.returncode == 1
-        and "could not be downloaded" in finished.stderr
-        and "Traceback" not in finished.stderr
+        finished.returncode == 1 and "could not be downloaded" in finished.stderr and "Traceback" not in finished.stderr
     )
     assert name not in workspace.taxonomies()
 
@@ -127,9 +112,7 @@ def test_an_existing_server_is_used_in_place_of_the_embedded_one(taxo, home, wor
         TAXO_HOME=tmp_path,
         TAXO_DATABASE_URL=postgres.url("own"),
     )
-    assert table(finished.stdout) == [{"current_database": "own", "count": "0"}] and not list(
-        tmp_path.iterdir()
-    )
+    assert table(finished.stdout) == [{"current_database": "own", "count": "0"}] and not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -140,7 +123,5 @@ def test_an_existing_server_is_used_in_place_of_the_embedded_one(taxo, home, wor
     ],
 )
 def test_imports_stay_light(code, unwanted):
-    loaded = subprocess.check_output(
-        [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
-    )
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
     assert not set(loaded.split()) & set(unwanted.split())

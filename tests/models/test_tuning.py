@@ -12,9 +12,7 @@ from taxo_platform.models.tuning import Tuning
 @pytest.fixture(scope="module")
 def examples(animals):
     leaves = [concept for concept in animals if " " in concept.label]
-    return [
-        Example(Prompt("Sort.", "Go.", f"{c.label} ->"), f" {c.parents[0]}\n", (" tree\n",)) for c in leaves
-    ]
+    return [Example(Prompt("Sort.", "Go.", f"{c.label} ->"), f" {c.parents[0]}\n", (" tree\n",)) for c in leaves]
 
 
 def tuner(small_model, folder):
@@ -37,9 +35,7 @@ def test_a_saved_adapter_gives_the_same_scores(tuned, small_model, examples):
     model, _, adapter = tuned
     questions = [example.question for example in examples[40:]]
     assert np.array_equal(CausalModel(locate(small_model), adapter).score(questions), model.score(questions))
-    assert not np.allclose(
-        CausalModel(locate(small_model)).score(questions), model.score(questions), atol=0.05
-    )
+    assert not np.allclose(CausalModel(locate(small_model)).score(questions), model.score(questions), atol=0.05)
 
 
 def test_an_interrupted_run_goes_on_to_the_same_adapter(tuned, small_model, examples, tmp_path, monkeypatch):

@@ -38,9 +38,7 @@ def test_no_folders_allow_nothing():
         confine("fruit.tsv", Access())
 
 
-@pytest.mark.parametrize(
-    ("path", "words"), [("a\0b", "not a usable"), ("gone", "does not exist"), ("", "No source")]
-)
+@pytest.mark.parametrize(("path", "words"), [("a\0b", "not a usable"), ("gone", "does not exist"), ("", "No source")])
 def test_unusable_paths(access, path, words):
     with pytest.raises(InputError, match=words):
         digest(path, access)

@@ -20,9 +20,7 @@ def content(url, **options):
 
 
 def test_a_download_has_a_name_a_digest_and_validators_and_is_then_deleted(site):
-    site.answers["/my fruit.tsv".replace(" ", "%20")] = [
-        (200, {"ETag": '"1"', "Last-Modified": "then"}, BODY)
-    ]
+    site.answers["/my fruit.tsv".replace(" ", "%20")] = [(200, {"ETag": '"1"', "Last-Modified": "then"}, BODY)]
     with fetch(site.url("/my%20fruit.tsv?page=1")) as fetched:
         assert fetched.path.read_bytes() == BODY
     assert (fetched.name, fetched.sha256) == ("my fruit.tsv", hashlib.sha256(BODY).hexdigest())
@@ -142,13 +140,7 @@ def test_credentials_follow_a_redirect_only_on_their_own_host(site):
 
 @pytest.mark.parametrize(
     "address",
-    [
-        "files.test:{port}/missing",
-        "files.test:{port}/busy",
-        "files.test:{port}/cut",
-        "nowhere.test/a",
-        "[bad/a",
-    ],
+    ["files.test:{port}/missing", "files.test:{port}/busy", "files.test:{port}/cut", "nowhere.test/a", "[bad/a"],
 )
 @pytest.mark.parametrize("password", [PASSWORD, f"x/{PASSWORD}"])
 def test_secrets_reach_no_message_log_or_chained_error(site, caplog, address, password):

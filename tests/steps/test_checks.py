@@ -10,9 +10,7 @@ from taxo_platform.domain.errors import CheckError
 from taxo_platform.formats import Reading
 from taxo_platform.tasks.placement.placer import RankingPlacer
 
-NOT_PASSED = (
-    "SELECT name, status FROM taxo.checks WHERE run_id = (SELECT max(id) FROM taxo.runs) AND NOT passed"
-)
+NOT_PASSED = "SELECT name, status FROM taxo.checks WHERE run_id = (SELECT max(id) FROM taxo.runs) AND NOT passed"
 RELEASE_FAULTS = {
     "unique_ids": [Concept("a", "A"), Concept("a", "Again")],
     "labels_present": [Concept("a", " ")],
@@ -22,9 +20,7 @@ RELEASE_FAULTS = {
 
 
 def with_parent(proposal, **fields):
-    return replace(
-        proposal, alternatives=(replace(proposal.alternatives[0], **fields), *proposal.alternatives[1:])
-    )
+    return replace(proposal, alternatives=(replace(proposal.alternatives[0], **fields), *proposal.alternatives[1:]))
 
 
 PROPOSAL_FAULTS = [
@@ -34,16 +30,10 @@ PROPOSAL_FAULTS = [
     ("parents_exist", lambda a, b, _: [a, with_parent(b, id="nowhere")]),
     (
         "parents_exist",
-        lambda a, b, _: [
-            a,
-            replace(b, alternatives=(b.alternatives[0], replace(b.alternatives[1], id="nowhere"))),
-        ],
+        lambda a, b, _: [a, replace(b, alternatives=(b.alternatives[0], replace(b.alternatives[1], id="nowhere")))],
     ),
     ("parents_not_obsolete", lambda a, b, _: [a, with_parent(b, id="dodo")]),
-    (
-        "no_cycle",
-        lambda a, b, n: [with_parent(a, id=f"proposal:{n + 1}"), with_parent(b, id=f"proposal:{n}")],
-    ),
+    ("no_cycle", lambda a, b, n: [with_parent(a, id=f"proposal:{n + 1}"), with_parent(b, id=f"proposal:{n}")]),
     ("sane_confidences", lambda a, b, _: [a, replace(b, confidence=float("nan"))]),
     ("sane_confidences", lambda a, b, _: [a, with_parent(b, confidence=1.5)]),
     ("sane_confidences", lambda a, b, _: [a, with_parent(b, confidence=0.0)]),
@@ -76,9 +66,7 @@ def test_a_faulty_release_is_not_published(workspace, ingest, name, rows, check)
     with pytest.raises(CheckError, match=f"Nothing was published. Check {check} failed"):
         ingest(RELEASE_FAULTS[check])
     assert rows(NOT_PASSED) == [(check, "failed")]
-    assert name not in workspace.taxonomies() and not rows(
-        "SELECT FROM pg_tables WHERE schemaname = 'taxo_staging'"
-    )
+    assert name not in workspace.taxonomies() and not rows("SELECT FROM pg_tables WHERE schemaname = 'taxo_staging'")
 
 
 def test_a_publishers_obsolete_parent_is_kept_with_a_warning(ingest, rows):

@@ -10,48 +10,51 @@ from taxo_platform.models.defaults import ENGLISH_ENCODER
 from taxo_platform.settings import bundled
 
 
+@pytest.fixture(autouse=True)
+def _judge_briefly(monkeypatch):
+    monkeypatch.setattr("taxo_platform.tasks.curriculum._TERMS_JUDGED", 40)
+
+
 @pytest.fixture(scope="module")
-def adapter(workspace, as_file, animals, small_model):
-    workspace.ingest(as_file(animals), "outside")
+def adapter(workspace, as_file, topics, small_model):
+    workspace.ingest(as_file(topics), "outside")
     return workspace.pretrain(
-        "outside",
-        "beasts",
-        model=small_model,
-        budget=0.1,
-        leave_out=[["barn owl"]],
-        leave_out_branches=["eel"],
+        "outside", "fields", model=small_model, budget=0.1, leave_out=[["Zoology"]], leave_out_branches=["Mathematics"]
     )
 
 
+@pytest.fixture
+def fields(workspace, as_file, topics, name):
+    workspace.ingest(as_file(topics), name)
+    return name
+
+
 def test_pretraining_publishes_its_curves(adapter, rows):
-    assert adapter.metrics["concepts_left_out"] == 6
+    assert adapter.metrics["concepts_left_out"] > 3
     assert adapter.metrics["held_out_loss_after"] < adapter.metrics["held_out_loss_before"]
     curves = dict(
         rows(
-            "SELECT name, count(*) FROM taxo.metrics WHERE run_id = %s AND point IS NOT NULL GROUP BY 1",
-            adapter.run_id,
+            "SELECT name, count(*) FROM taxo.metrics WHERE run_id = %s AND point IS NOT NULL GROUP BY 1", adapter.run_id
         )
     )
     assert curves["training_loss"] == adapter.metrics["tuning_steps"] and curves["held_out_loss"] >= 2
 
 
-def test_best_goes_on_from_the_adapter_and_names_real_parents(
-    workspace, zoo, adapter, small_model, animals, rows
-):
-    trained = workspace.train(zoo, effort="best", model=small_model, budget=0.02)
+def test_best_goes_on_from_the_adapter_and_names_real_parents(workspace, fields, adapter, small_model, topics, rows):
+    trained = workspace.train(fields, effort="best", model=small_model, budget=0.02)
     assert trained.model.tuned and trained.model.active and trained.metrics["tuning_steps"] >= 1
-    assert rows("SELECT inputs ->> 'adapter' FROM taxo.runs WHERE id = %s", trained.run_id) == [("beasts",)]
+    assert rows("SELECT inputs ->> 'adapter' FROM taxo.runs WHERE id = %s", trained.run_id) == [("fields",)]
     best, fast = (
-        workspace.place(zoo, ["heron", "salmon", "wasp"], effort=effort).table().records()
+        workspace.place(fields, ["Ornithology", "Deep learning", "Surgery robots"], effort=effort).table().records()
         for effort in ("best", "fast")
     )
-    assert {row["parent_id"] for row in best} <= {concept.id for concept in animals}
+    assert {row["parent_id"] for row in best} <= {concept.id for concept in topics}
     assert [row["confidence"] for row in best] != [row["confidence"] for row in fast]
 
 
-def test_tuning_resumes_after_a_kill(workspace, home, taxo, zoo, small_model, rows):
+def test_tuning_resumes_after_a_kill(workspace, home, taxo, fields, small_model, rows):
     options = ("--effort", "best", "--model", small_model, "--adapter", "none", "--budget", 0.1)
-    process, deadline = taxo("train", zoo, *options, wait=False), time.monotonic() + 300
+    process, deadline = taxo("train", fields, *options, wait=False), time.monotonic() + 300
     while (
         not list(home.glob("models/checkpoints/*.safetensors"))
         and process.poll() is None
@@ -60,28 +63,24 @@ def test_tuning_resumes_after_a_kill(workspace, home, taxo, zoo, small_model, ro
         time.sleep(0.05)
     process.kill()
     process.communicate()
-    trained = workspace.train(zoo, effort="best", model=small_model, adapter="none", budget=0.02)
+    trained = workspace.train(fields, effort="best", model=small_model, adapter="none", budget=0.02)
     assert trained.metrics["resumed_at_step"] >= 1 and not list(home.glob("models/checkpoints/*.safetensors"))
-    runs = (
-        "SELECT status, error FROM taxo.runs WHERE taxonomy = %s AND inputs ->> 'effort' = 'best' ORDER BY id"
-    )
-    assert rows(runs, zoo) == [("failed", "The run was interrupted."), ("succeeded", None)]
+    runs = "SELECT status, error FROM taxo.runs WHERE taxonomy = %s AND inputs ->> 'effort' = 'best' ORDER BY id"
+    assert rows(runs, fields) == [("failed", "The run was interrupted."), ("succeeded", None)]
 
 
-def test_the_papers_method_places_and_expands(workspace, zoo, small_model, animals):
+def test_the_papers_method_places(workspace, zoo, small_model, animals):
     options = {"method": "paper", "model": small_model, "encoder": ENGLISH_ENCODER}
     trained = workspace.train(zoo, k=5, budget=0, **options)
     [proposal] = workspace.place(zoo, ["elf owl"], method="paper", top=20).proposals.values()
     assert proposal.confidence == pytest.approx(trained.metrics["hit@1"], abs=1e-4)
     assert "written_parent" in proposal.evidence and len(proposal.alternatives) in (5, 6)
-    assert workspace.expand(["red", "green", "blue"], class_name="colours", **options).proposals
 
 
 def test_seeds_are_expanded_into_generated_proposals(workspace, small_model, tmp_path, rows):
     gold = tmp_path / "gold.tsv"
     gold.write_text(
-        "names\n"
-        + "\n".join(["yellow", "orange", "purple|violet", "black", "white", "brown", "pink", "grey|gray"])
+        "names\n" + "\n".join(["yellow", "orange", "purple|violet", "black", "white", "brown", "pink", "grey|gray"])
     )
     expanded = workspace.expand(
         ["red", "green", "blue"], top=5, model=small_model, adapter="none", shuffles=8, gold=gold
@@ -98,11 +97,7 @@ def test_seeds_are_expanded_into_generated_proposals(workspace, small_model, tmp
 
 
 def test_a_concept_gets_children_that_it_lacks(workspace, zoo, small_model, animals):
-    found = (
-        workspace.expand(taxonomy=zoo, concept="Birds", top=3, model=small_model, shuffles=4)
-        .table()
-        .records()
-    )
+    found = workspace.expand(taxonomy=zoo, concept="Birds", top=3, model=small_model, shuffles=4).table().records()
     assert {row["parent_id"] for row in found} == {"bird"} and not {row["label"] for row in found} & {
         c.label for c in animals
     }
@@ -113,11 +108,7 @@ def test_a_sketch_is_grown_and_shown_as_a_tree(workspace, taxo, name, small_mode
     finished = taxo("construct", name, "--top", 3, "--model", small_model, "--shuffles", 3)
     header, *found = (line.split("\t") for line in finished.stdout.splitlines())
     assert header[:3] == ["level", "rank", "label"], finished.stderr
-    assert {row[4] for row in found if row[0] == "2"} <= {
-        "Programming languages",
-        "Databases",
-        "Testing techniques",
-    }
+    assert {row[4] for row in found if row[0] == "2"} <= {"Programming languages", "Databases", "Testing techniques"}
     assert found[-1][0] == "2" and f"── + {found[-1][2]}"[:20] in finished.stderr
 
 

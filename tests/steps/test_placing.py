@@ -18,24 +18,14 @@ def test_placing_trains_first_and_records_both_runs(workspace, zoo, rows):
         ("x", "duck"),
     ]
     assert rows(
-        "SELECT rank, path FROM taxo.alternatives WHERE run_id = %s AND label = 'elf owl' ORDER BY rank",
-        placed.run_id,
+        "SELECT rank, path FROM taxo.alternatives WHERE run_id = %s AND label = 'elf owl' ORDER BY rank", placed.run_id
     )[0] == (1, ["animal", "bird", "owl"])
-    runs = "SELECT step, status, seed, model, model_revision, seconds > 0 FROM taxo.runs WHERE taxonomy = %s AND model_id IS NOT NULL ORDER BY id"
+    runs = """SELECT step, status, seed, model, model_revision, seconds > 0 FROM taxo.runs
+               WHERE taxonomy = %s AND model_id IS NOT NULL ORDER BY id"""
     recorded = ("succeeded", 0, ENGLISH_ENCODER, locate(ENGLISH_ENCODER).revision, True)
     assert rows(runs, zoo) == [("place", *recorded), ("train", *recorded)]
-    published = {
-        name for (name,) in rows("SELECT name FROM taxo.metrics WHERE taxonomy = %s AND step = 'train'", zoo)
-    }
-    assert published >= {
-        "hit@1",
-        "hit@5",
-        "mrr",
-        "wu_palmer",
-        "calibration_error",
-        "cosine_hit@1",
-        "cosine_mrr",
-    }
+    published = {name for (name,) in rows("SELECT name FROM taxo.metrics WHERE taxonomy = %s AND step = 'train'", zoo)}
+    assert published >= {"hit@1", "hit@5", "mrr", "wu_palmer", "calibration_error", "cosine_hit@1", "cosine_mrr"}
 
 
 def test_asking_again_supersedes_and_gives_the_same_answer(home, workspace, zoo, rows):
@@ -48,14 +38,7 @@ def test_asking_again_supersedes_and_gives_the_same_answer(home, workspace, zoo,
 
 
 def test_text_stays_text(workspace, zoo, rows):
-    labels = [
-        "x'); DROP TABLE taxo.inbox; --",
-        '{batch} $terms :name %s "\\',
-        "<b>=1+1</b>",
-        "鳥 🦉",
-        "???",
-        "NULL",
-    ]
+    labels = ["x'); DROP TABLE taxo.inbox; --", '{batch} $terms :name %s "\\', "<b>=1+1</b>", "鳥 🦉", "???", "NULL"]
     workspace.place(zoo, labels)
     assert [
         label for (label,) in rows("SELECT label FROM taxo.proposals WHERE taxonomy = %s ORDER BY id", zoo)
@@ -103,9 +86,7 @@ def test_model_files_can_go_to_an_object_store(home, zoo, monkeypatch):
     with Workspace(home) as remote:
         folder = remote.train(zoo).model.folder
         assert remote.place(zoo, ["elf owl"]).table().records()[0]["parent_id"] == "owl"
-    assert (
-        fsspec.filesystem("memory").ls(f"/bucket/models/{folder}") and not (home / "models" / folder).exists()
-    )
+    assert fsspec.filesystem("memory").ls(f"/bucket/models/{folder}") and not (home / "models" / folder).exists()
 
 
 @pytest.mark.parametrize(

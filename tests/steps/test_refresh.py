@@ -31,27 +31,21 @@ def test_a_source_is_due_by_its_schedule(workspace, followed, publisher, animals
 def test_a_new_release_retrains_and_moves_open_proposals(workspace, publisher, followed, animals, rows):
     gecko, elf_owl = workspace.place(followed, ["leopard gecko", "elf owl"]).proposals
     geckos = [Concept(kind, f"{kind} gecko", ("gecko",)) for kind in ("tokay", "crested")]
-    publisher.publish(
-        [*animals, Concept("gecko", "gecko", ("animal",)), *geckos, Concept("elf", "Elf owl", ("owl",))]
-    )
+    publisher.publish([*animals, Concept("gecko", "gecko", ("animal",)), *geckos, Concept("elf", "Elf owl", ("owl",))])
     assert workspace.refresh(followed).status == "published"
     query = "SELECT id, parent_id, duplicate_of, release, status FROM taxo.proposals WHERE taxonomy = %s ORDER BY id"
     assert rows(query, followed) == [(gecko, "gecko", None, 2, "open"), (elf_owl, "owl", ["elf"], 2, "open")]
     assert rows("SELECT release FROM taxo.models WHERE taxonomy = %s ORDER BY id", followed) == [(1,), (2,)]
 
 
-@pytest.mark.parametrize(("decision", "concepts"), [("confirm", 20), ("discard", 69)])
-def test_a_large_loss_is_held_for_a_decision(
-    workspace, publisher, followed, animals, rows, decision, concepts
-):
+@pytest.mark.parametrize(("decision", "concepts"), [("confirm", 20), ("discard", 70)])
+def test_a_large_loss_is_held_for_a_decision(workspace, publisher, followed, animals, rows, decision, concepts):
     count = "SELECT count(*) FROM taxo.concepts WHERE taxonomy = %s"
     publisher.publish(animals[:20])
     assert [workspace.refresh(followed).status for _ in range(2)] == ["held", "held"]
-    assert rows(count, followed) == [(69,)] and not rows(
-        "SELECT FROM taxo.changes WHERE taxonomy = %s", followed
-    )
+    assert rows(count, followed) == [(70,)] and not rows("SELECT FROM taxo.changes WHERE taxonomy = %s", followed)
     assert rows("SELECT kind FROM taxo.alerts WHERE taxonomy = %s", followed) == [("release_held",)]
-    assert len(workspace.diff(followed).rows) == 49
+    assert len(workspace.diff(followed).rows) == 50
     getattr(workspace, decision)(followed)
     assert workspace.refresh(followed).status == "unchanged" and rows(count, followed) == [(concepts,)]
     with pytest.raises(TaxoError, match="no held release"):
@@ -63,10 +57,11 @@ def test_a_mended_source_replaces_the_held_release(workspace, publisher, followe
     workspace.refresh(followed)
     publisher.publish(animals[:-1])
     assert workspace.refresh(followed).status == "published"
-    assert rows(
-        "SELECT release, concepts, edges FROM taxo.releases WHERE taxonomy = %s ORDER BY 1", followed
-    ) == [(1, 69, 68), (2, 68, 67)]
-    assert rows("SELECT count(*) FROM taxo.edges WHERE taxonomy = %s", followed) == [(67,)]
+    assert rows("SELECT release, concepts, edges FROM taxo.releases WHERE taxonomy = %s ORDER BY 1", followed) == [
+        (1, 70, 69),
+        (2, 69, 68),
+    ]
+    assert rows("SELECT count(*) FROM taxo.edges WHERE taxonomy = %s", followed) == [(68,)]
 
 
 def test_a_failed_refresh_raises_an_alert_that_is_sent_once(workspace, publisher, followed):
@@ -84,9 +79,7 @@ def test_a_failed_refresh_raises_an_alert_that_is_sent_once(workspace, publisher
 def test_falling_accuracy_raises_an_alert(workspace, publisher, followed, animals, rows):
     workspace.train(followed)
     chance, families = random.Random(0), [c.id for c in animals if c.definition.startswith("A kind")]
-    publisher.publish(
-        [replace(c, parents=(chance.choice(families),)) if " " in c.label else c for c in animals]
-    )
+    publisher.publish([replace(c, parents=(chance.choice(families),)) if " " in c.label else c for c in animals])
     workspace.refresh(followed)
     assert rows("SELECT kind FROM taxo.alerts WHERE taxonomy = %s", followed) == [("accuracy_fell",)]
 
@@ -122,9 +115,8 @@ def test_a_source_from_a_form_stays_confined(home, workspace, publisher, animals
 
 
 def test_the_inbox_is_placed_once(workspace, zoo, rows):
-    rows(
-        "INSERT INTO taxo.inbox (taxonomy, label) VALUES (%s, 'reef shark'), (%s, 'leafcutter ant')", zoo, zoo
-    )
+    rows("INSERT INTO taxo.inbox (taxonomy, label) VALUES (%s, 'reef shark'), (%s, 'leafcutter ant')", zoo, zoo)
     assert len(workspace.place_inbox(zoo).proposals) == 2 and workspace.place_inbox(zoo) is None
-    placed = "SELECT p.parent_id FROM taxo.inbox i JOIN taxo.proposals p ON p.id = i.proposal_id WHERE i.taxonomy = %s ORDER BY i.id"
+    placed = """SELECT p.parent_id FROM taxo.inbox i JOIN taxo.proposals p ON p.id = i.proposal_id
+               WHERE i.taxonomy = %s ORDER BY i.id"""
     assert rows(placed, zoo) == [("shark",), ("ant",)]

@@ -10,6 +10,7 @@ from taxo_platform.tasks.construction import construct
 from taxo_platform.tasks.curriculum import UNTUNED_GROUP, default_curriculum, paper_curriculum
 from taxo_platform.tasks.expansion.cleaning import first_name, names_in, variant_key
 from taxo_platform.tasks.expansion.expander import ListingExpander
+from taxo_platform.tasks.expansion.paper import PaperExpander
 from taxo_platform.tasks.expansion.seeds import Member, SeedSet
 from taxo_platform.tasks.growth import situated
 from taxo_platform.tasks.placement.catalogue import Catalogue
@@ -38,6 +39,7 @@ class Reciting:
         (" pear, plum (dried, a prune), blackcurr", ["pear", "plum"]),
         (' "St. Lucia", **Peru**, etc.\nMore', ["St. Lucia", "Peru"]),
         (" 1,2-dichloroethane, Saint Kitts and Nevis.", ["1,2-dichloroethane", "Saint Kitts and Nevis"]),
+        (":\n\n1. Teal: a colour\n2. Ochre\n3. Verm", ["Teal", "Ochre"]),
         (" , ???, this is a whole sentence that is far too long to be a name,", []),
     ],
 )
@@ -47,15 +49,11 @@ def test_names_are_picked_out_of_a_list(text, names):
 
 @given(st.text())
 def test_any_text_gives_clean_names(text):
-    assert all(
-        name == name.strip() and name.isprintable() for name in [*names_in(text, ","), first_name(text)]
-    )
+    assert all(name == name.strip() and name.isprintable() for name in [*names_in(text, ","), first_name(text)])
 
 
 def test_variants_share_a_key():
-    assert (
-        variant_key("Stenosis of the aorta") == variant_key("aorta stenosis") != variant_key("aortic valve")
-    )
+    assert variant_key("Stenosis of the aorta") == variant_key("aorta stenosis") != variant_key("aortic valve")
 
 
 def test_members_are_merged_filtered_and_ranked(embed):
@@ -64,6 +62,13 @@ def test_members_are_merged_filtered_and_ranked(embed):
     members = ListingExpander(model, embed, orders=4).expand(seeds, 4, lambda name: name == "kiwi")
     assert members[0].label.lower().startswith("mango") and members[0].share == 1
     assert sorted(member.label for member in members[1:]) == ["dried apple", "papaya", "plum"]
+
+
+def test_the_papers_expansion_ranks_the_union_by_nearness_to_the_class(embed):
+    model = Reciting(" lorry, apple, mango.", " tropical fruit and nuts, mango.")
+    members = PaperExpander(model, embed).expand(SeedSet(("apple", "pear", "plum"), "fruit"), 5, lambda _: False)
+    assert {member.label: member.share for member in members[:2]} == {"mango": 1, "tropical fruit and nuts": 0.5}
+    assert [member.label for member in members[2:]] == ["lorry"]
 
 
 def test_a_negative_seed_lowers_what_resembles_it(embed):
@@ -116,8 +121,7 @@ def test_every_level_grows_with_or_without_a_meaningful_root(embed, root):
     placer = RankingPlacer(Catalogue([Concept(i, i, p) for i, p in links.items()], embed), default_weights())
     expander = Listed(bird=["reptile", "salmon"], eel=["salmon"], owl=["parrot"], tawny=["snowy owl"])
     grown = {
-        p.term.label: (p.evidence["level"], [a.id for a in p.alternatives[:1]])
-        for p in construct(placer, expander, 5)
+        p.term.label: (p.evidence["level"], [a.id for a in p.alternatives[:1]]) for p in construct(placer, expander, 5)
     }
     assert grown == {
         "reptile": (1, list(above)),
@@ -136,16 +140,11 @@ def test_a_curriculum_teaches_both_skills_and_keeps_a_group_back(catalogue):
     assert len({example.prompt.instruction for example in parents}) == len(parents)
     assert all(example.answer.strip(" .") in example.prompt.instruction for example in parents)
     assert not any(
-        f" {label}{end}" in e.prompt.query + e.answer
-        for e in paper.examples
-        for label in kept_back
-        for end in ".,"
+        f" {label}{end}" in e.prompt.query + e.answer for e in paper.examples for label in kept_back for end in ".,"
     )
     own = default_curriculum(catalogue, practise(catalogue, 0), default_weights().ranker, 2, 0)
     assert {bool(example.rivals) for example in own.examples} == {True, False}
-    assert not any(
-        example.prompt.lead.endswith(f"\n{label} ->") for example in own.examples for label in kept_back
-    )
+    assert not any(example.prompt.lead.endswith(f"\n{label} ->") for example in own.examples for label in kept_back)
 
 
 def test_a_member_counts_once_and_a_seed_never():

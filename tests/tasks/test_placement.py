@@ -70,9 +70,7 @@ def test_the_seed_decides_the_weights_and_the_order_of_rows_does_not(animals, em
 def test_a_held_out_concept_never_meets_itself(catalogue, practice):
     own = np.array([catalogue.hierarchy.row_of[term.id] for term in practice.terms])[:, None]
     lists = practice.shortlists
-    assert not any(
-        (rows == own).any() for rows in (lists.candidates, lists.neighbours, lists.neighbour_parents)
-    )
+    assert not any((rows == own).any() for rows in (lists.candidates, lists.neighbours, lists.neighbour_parents))
 
 
 @pytest.mark.parametrize("kept", [("bird",), ("bird", "fish"), ("bird", "owl", "fish", "shark", "eel")])

@@ -55,9 +55,7 @@ def _add_network(draft: Draft, definitions: File, structure: File | None) -> Non
     by_name, by_position = {}, {}
     for number, (kind, type_id, name, position, definition, *_) in _rows(definitions, 10):
         if kind not in ("STY", "RL"):
-            raise InputError(
-                f"{place(definitions.name, number)} starts with neither STY nor RL. Mend that line."
-            )
+            raise InputError(f"{place(definitions.name, number)} starts with neither STY nor RL. Mend that line.")
         if kind == "STY":
             draft.add(type_id, name, number, definition)
             by_name[name] = by_position[position] = type_id
@@ -83,24 +81,16 @@ def _terms(atoms: File, types: File, options: ReadOptions) -> Iterator[TypedExam
     language = _LANGUAGES.get(code, code.upper())
     type_ids = _types_by_concept(types)
     seen: set[str] = set()
-    rows = (
-        cells for _, cells in _rows(atoms, 18) if cells[_LAT] == language and cells[_SUPPRESS] in ("N", "")
-    )
+    rows = (cells for _, cells in _rows(atoms, 18) if cells[_LAT] == language and cells[_SUPPRESS] in ("N", ""))
     done: set[str] = set()
     for concept, group in groupby(rows, key=lambda cells: cells[_CUI]):
         if concept in done:
-            raise InputError(
-                f"{atoms.name}: the rows of {concept} are not together. Sort the file by its first field."
-            )
+            raise InputError(f"{atoms.name}: the rows of {concept} are not together. Sort the file by its first field.")
         done.add(concept)
         names = {cells[_SAB]: cells[_STR] for cells in sorted(group, key=_preference)}
         seen.update(names)
         for vocabulary, name in sorted(names.items()):
-            if (
-                concept in type_ids
-                and (not wanted or vocabulary.upper() in wanted)
-                and (label := one_line(name))
-            ):
+            if concept in type_ids and (not wanted or vocabulary.upper() in wanted) and (label := one_line(name)):
                 yield TypedExample(f"{vocabulary}:{concept}", label, type_ids[concept], vocabulary)
     if (missing := wanted - {name.upper() for name in seen}) or not seen:
         sources = ", ".join(sorted(missing)) or "any source"

@@ -115,17 +115,13 @@ class _Reader:
     def _term(self, start: int, clauses: Clauses) -> None:
         ids = [(line, _first_id(value)) for line, tag, value in clauses if tag == "id"]
         if len(ids) > 1:
-            raise InputError(
-                f"{place(self.draft.name, ids[1][0])}: a second id in one term. Put [Term] before it."
-            )
+            raise InputError(f"{place(self.draft.name, ids[1][0])}: a second id in one term. Put [Term] before it.")
         if not ids or not ids[0][1]:
             self.draft.note("missing_id", "The term has no id, and was skipped.", start)
             return
         line, concept_id = ids[0]
         if concept_id in self.draft.entries:
-            self.draft.note(
-                "repeated_id", f"{concept_id} is declared again. Both were merged.", line, concept_id
-            )
+            self.draft.note("repeated_id", f"{concept_id} is declared again. Both were merged.", line, concept_id)
         entry = self.draft.entry(concept_id, line)
         for line, tag, value in clauses:
             if tag in _WELL_FORMED:
@@ -155,9 +151,7 @@ class _Reader:
             self.draft.note("malformed_line", f"The {tag} of {concept_id} lacks a quote.", line, concept_id)
         if tag == "def" and rest and rest[0] not in "[{!" and (whole := re.match(r'"(.*)"\s*\[', value)):
             text, rest = _unescaped(whole[1]), ""
-            self.draft.note(
-                "malformed_line", f"The def of {concept_id} has an unescaped quote.", line, concept_id
-            )
+            self.draft.note("malformed_line", f"The def of {concept_id} has an unescaped quote.", line, concept_id)
         if " " in rest and _SPACED_REFERENCE.search(rest):
             self.draft.note("malformed_line", f"A reference of {concept_id} holds a space.", line, concept_id)
         if tag == "def":

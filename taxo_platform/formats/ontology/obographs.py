@@ -44,9 +44,7 @@ def _add_graph(statements: Statements, graph: dict[str, Any]) -> None:
         iri = _text(node["id"])
         kind = _text(node.get("type") or "CLASS").strip().upper()
         if kind not in ("CLASS", "PROPERTY", "INDIVIDUAL"):
-            raise InputError(
-                f"{statements.name}: {iri} has the unknown type '{kind}'. Export the file again."
-            )
+            raise InputError(f"{statements.name}: {iri} has the unknown type '{kind}'. Export the file again.")
         if kind == "CLASS":
             links[v.TYPE].append((iri, v.OWL + "Class"))
         if node.get("lbl"):
@@ -59,9 +57,7 @@ def _add_graph(statements: Statements, graph: dict[str, Any]) -> None:
         elif predicate not in _PROPERTY_EDGES:
             statements.restrictions.append((subject, predicate, target))
     for axiom in graph.get("logicalDefinitionAxioms") or ():
-        statements.genera += [
-            (_text(axiom["definedClassId"]), _text(genus)) for genus in axiom.get("genusIds") or ()
-        ]
+        statements.genera += [(_text(axiom["definedClassId"]), _text(genus)) for genus in axiom.get("genusIds") or ()]
 
 
 def _add_meta(statements: Statements, iri: str, meta: dict[str, Any]) -> None:
@@ -69,9 +65,7 @@ def _add_meta(statements: Statements, iri: str, meta: dict[str, Any]) -> None:
     if definition := (meta.get("definition") or {}).get("val"):
         literals[v.OBO_DEFINITIONS[0]].append((iri, _text(definition), ""))
     for synonym in meta.get("synonyms") or ():
-        _, language, text = synonym_text(
-            _text(synonym.get("val", "")), local_name(synonym.get("synonymType") or "")
-        )
+        _, language, text = synonym_text(_text(synonym.get("val", "")), local_name(synonym.get("synonymType") or ""))
         literals[v.SKOS + "altLabel"].append((iri, text, language))
     if meta.get("deprecated") is True:
         literals[v.DEPRECATED].append((iri, "true", ""))

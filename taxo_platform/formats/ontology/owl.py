@@ -57,9 +57,7 @@ def _functional_nodes(text: str, name: str) -> Iterator[_Node]:
             literal = _Literal(_ESCAPE.sub(r"\1", token["text"]), (token["language"] or "").lower())
             stack[-1].parts.append(literal)
         elif kind == "name":
-            stack[-1].parts.append(
-                token["name"] if stack[-1].kind == "Prefix" else _expanded(token["name"], prefixes)
-            )
+            stack[-1].parts.append(token["name"] if stack[-1].kind == "Prefix" else _expanded(token["name"], prefixes))
         elif kind == "close" and len(stack) > 1:
             node = stack.pop()
             if node.kind == "Prefix" and [type(part) for part in node.parts] == [str, str]:

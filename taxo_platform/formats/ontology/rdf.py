@@ -57,8 +57,7 @@ def _parse(content: bytes, syntax: str, name: str) -> Statements:
 
     if content.count(b"<<(") + content.count(b'parseType="Triple"') > _MAX_TRIPLE_TERMS:
         raise InputError(
-            f"{name} holds more than {_MAX_TRIPLE_TERMS:,} RDF 1.2 triple terms, the limit. "
-            "Export it as RDF 1.1."
+            f"{name} holds more than {_MAX_TRIPLE_TERMS:,} RDF 1.2 triple terms, the limit. Export it as RDF 1.1."
         )
     statements = Statements(name)
     links, literals, wanted = statements.links, statements.literals, v.WANTED_LITERALS

@@ -39,16 +39,10 @@ def checked_xml(file: File) -> bytes:
     except expat.ExpatError as error:
         where = place(file.name, error.lineno)
         if error.code in _CUT_SHORT:
-            raise InputError(
-                f"{where}: the XML stops early, so the file is cut short. Download it again."
-            ) from None
-        raise InputError(
-            f"{where}: the XML is malformed ({expat.ErrorString(error.code)}). Mend that line."
-        ) from None
+            raise InputError(f"{where}: the XML stops early, so the file is cut short. Download it again.") from None
+        raise InputError(f"{where}: the XML is malformed ({expat.ErrorString(error.code)}). Mend that line.") from None
     except (ValueError, LookupError) as error:
-        raise InputError(
-            f"{file.name} declares an encoding that is not read ({error}). Save it as UTF-8."
-        ) from None
+        raise InputError(f"{file.name} declares an encoding that is not read ({error}). Save it as UTF-8.") from None
 
     marks = {
         codecs.BOM_UTF16_LE: "utf-16-le",

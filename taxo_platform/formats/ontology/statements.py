@@ -67,10 +67,7 @@ def draft_of(statements: Statements, options: ReadOptions) -> Draft:
 
 
 def _named(nodes: Iterable[str]) -> set[str]:
-    return {node for node in nodes if not node.startswith(BLANK)} - {
-        *v.UNIVERSAL_CLASSES,
-        *v.OBSOLETE_CLASSES,
-    }
+    return {node for node in nodes if not node.startswith(BLANK)} - {*v.UNIVERSAL_CLASSES, *v.OBSOLETE_CLASSES}
 
 
 def _labelled(statements: Statements) -> set[str]:
@@ -95,10 +92,7 @@ def _skos_concepts(statements: Statements, typed: dict[str, set[str]]) -> set[st
     kinds = [concept, *(child for child, parent in statements.linked(v.SUBCLASS_OF) if parent == concept)]
     found = {subject for subject, _ in statements.linked(*v.BROADER, *v.NARROWER, v.SKOS + "topConceptOf")}
     found.update(*(typed[kind] for kind in kinds))
-    if (
-        untyped := {end for _, end in statements.linked(*v.BROADER, *v.NARROWER, v.SKOS + "hasTopConcept")}
-        - found
-    ):
+    if untyped := {end for _, end in statements.linked(*v.BROADER, *v.NARROWER, v.SKOS + "hasTopConcept")} - found:
         found |= untyped & _labelled(statements)
     return _named(found.difference(*(typed[kind] - typed[concept] for kind in v.GROUP_TYPES)))
 
@@ -141,13 +135,9 @@ def _add_parents(
 
 
 def _add_obsoletions(statements: Statements, entries: dict[str, Entry], typed: dict[str, set[str]]) -> None:
-    obsolete = {
-        subject for subject, flag in statements.values(v.DEPRECATED) if flag.strip().lower() in ("true", "1")
-    }
+    obsolete = {subject for subject, flag in statements.values(v.DEPRECATED) if flag.strip().lower() in ("true", "1")}
     obsolete |= {child for child, parent in statements.linked(v.SUBCLASS_OF) if parent in v.OBSOLETE_CLASSES}
-    obsolete |= {subject for subject, _ in statements.values(*v.SUPERSEDED_BY)} | typed[
-        v.OWL + "DeprecatedClass"
-    ]
+    obsolete |= {subject for subject, _ in statements.values(*v.SUPERSEDED_BY)} | typed[v.OWL + "DeprecatedClass"]
     for iri in obsolete & entries.keys():
         entries[iri].obsolete = True
     for subject, successor in statements.values(*v.REPLACED_BY):

@@ -28,12 +28,7 @@ IMPORTS = OWL + "imports"
 
 CLASS_TYPES = (OWL + "Class", RDFS + "Class", OWL + "DeprecatedClass")
 HEADER_TYPES = (OWL + "Ontology", SKOS + "ConceptScheme")
-GROUP_TYPES = (
-    *HEADER_TYPES,
-    SKOS + "Collection",
-    SKOS + "OrderedCollection",
-    _ISO_THESAURUS + "ConceptGroup",
-)
+GROUP_TYPES = (*HEADER_TYPES, SKOS + "Collection", SKOS + "OrderedCollection", _ISO_THESAURUS + "ConceptGroup")
 OBSOLETE_CLASSES = (OWL + "DeprecatedClass", OBO_IN_OWL + "ObsoleteClass")
 # Everything is under these, so they say nothing as parents.
 UNIVERSAL_CLASSES = (OWL + "Thing", OWL + "Nothing", RDFS + "Resource")
@@ -42,8 +37,7 @@ _KINDS_OF_BROADER = ("Generic", "Partitive", "Instantial")
 BROADER = (SKOS + "broader", *(f"{_ISO_THESAURUS}broader{kind}" for kind in _KINDS_OF_BROADER))
 NARROWER = (SKOS + "narrower", *(f"{_ISO_THESAURUS}narrower{kind}" for kind in _KINDS_OF_BROADER))
 SKOS_RELATIONS = tuple(
-    SKOS + name
-    for name in ("related", "exactMatch", "closeMatch", "broadMatch", "narrowMatch", "relatedMatch")
+    SKOS + name for name in ("related", "exactMatch", "closeMatch", "broadMatch", "narrowMatch", "relatedMatch")
 )
 
 OBO_DEFINITIONS = (OBO + "IAO_0000115", OBO_IN_OWL + "hasDefinition")
@@ -60,9 +54,7 @@ TEXT_KINDS = {
     **{f"{OBO_IN_OWL}has{scope}Synonym": SYNONYM for scope in ("", "Exact", "Narrow", "Broad", "Related")},
     **dict.fromkeys(_schema("alternateName"), SYNONYM),
     **dict.fromkeys((*OBO_DEFINITIONS, SKOS + "definition", _NCIT + "P97"), DEFINITION),
-    **dict.fromkeys(
-        (SKOS + "scopeNote", DCTERMS + "description", DC + "description", COMMENT), SPARE_DEFINITION
-    ),
+    **dict.fromkeys((SKOS + "scopeNote", DCTERMS + "description", DC + "description", COMMENT), SPARE_DEFINITION),
 }
 # Where a label or a definition is a node of its own, these hold its text.
 NODE_TEXTS = (SKOS_XL + "literalForm", RDF + "value", RDFS + "label")

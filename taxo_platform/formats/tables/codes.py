@@ -15,12 +15,8 @@ def parents_by_code(codes: Collection[str]) -> dict[str, str]:
     # With 1.1 and 1.10 side by side, only whole parts count. With 01.1 above 01.11, every digit does.
     by_parts = _parents(stems, whole_parts=True)
     by_digits = _parents(stems, whole_parts=False)
-    nested = [
-        code for code, above in by_digits.items() if by_parts.get(code) != above and not _counted(code, stems)
-    ]
-    in_ranges = {
-        covered: code for code in sorted(codes) for covered in _covered(code, codes) if covered in codes
-    }
+    nested = [code for code, above in by_digits.items() if by_parts.get(code) != above and not _counted(code, stems)]
+    in_ranges = {covered: code for code in sorted(codes) for covered in _covered(code, codes) if covered in codes}
     return in_ranges | (by_digits if not by_parts or len(nested) * 5 > len(by_digits) else by_parts)
 
 
@@ -61,9 +57,7 @@ def _covered(code: str, codes: Collection[str]) -> list[str]:
     if not span or (not span[1] and span[2] in codes) or len(span[2]) != len(span[3]):
         return []
     numbers = range(int(span[2]), int(span[3]) + 1)
-    return (
-        [f"{span[1]}{number:0{len(span[2])}}" for number in numbers] if len(numbers) <= _WIDEST_RANGE else []
-    )
+    return [f"{span[1]}{number:0{len(span[2])}}" for number in numbers] if len(numbers) <= _WIDEST_RANGE else []
 
 
 def _parents(stems: dict[str, str], *, whole_parts: bool) -> dict[str, str]:

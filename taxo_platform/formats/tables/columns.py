@@ -74,9 +74,7 @@ class Columns:
 @lru_cache(maxsize=4096)
 def spelled(header: str) -> str:
     """A header as lower-case words: `skos:prefLabel`, `Pref_Label` and `Pref label *` come out the same."""
-    header = re.sub(
-        r"^(?:skos|rdfs|owl|dc|dcterms|oboInOwl):|\((?:s|optional|required)\)", "", header, flags=re.I
-    )
+    header = re.sub(r"^(?:skos|rdfs|owl|dc|dcterms|oboInOwl):|\((?:s|optional|required)\)", "", header, flags=re.I)
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", header).lower()))
 
 

@@ -75,9 +75,7 @@ def find_table(grids: Sequence[Grid], known: Callable[[list[str]], int]) -> Tabl
     return table_under(*found) if found else None
 
 
-def find_header(
-    grids: Sequence[Grid], known: Callable[[list[str]], int]
-) -> tuple[Grid, Row, list[str]] | None:
+def find_header(grids: Sequence[Grid], known: Callable[[list[str]], int]) -> tuple[Grid, Row, list[str]] | None:
     """The row in which `known` counts the most column names, its grid, and other sheets with such a row."""
     best: dict[int, tuple[tuple[int, bool], Row]] = {}
     for number, grid in enumerate(grids):
@@ -160,12 +158,7 @@ def _delimited(text: str, separator: str, name: str) -> Grid:
             # Tab-separated files are often written with no quoting at all.
             rows = list(split(text, quoting=csv.QUOTE_NONE))
         widths = {len(row.cells) for row in rows[-50:-1]}
-        if (
-            len(rows) > 5
-            and not text.endswith("\n")
-            and len(widths) == 1
-            and len(rows[-1].cells) < min(widths)
-        ):
+        if len(rows) > 5 and not text.endswith("\n") and len(widths) == 1 and len(rows[-1].cells) < min(widths):
             raise InputError(
                 f"{place(name, rows[-1].line)}: the file ends in the middle of a row, so it seems cut short. "
                 "Download it again, or end the row with a line break."
@@ -221,9 +214,7 @@ def _sheets(file: File) -> list[Grid]:
                 name = f"{file.name}, sheet '{sheet.title}'"
                 grids.append(Grid(name, rows[:_HEADER_SEARCH_ROWS], rows.copy))
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, IndexError, SyntaxError, OSError) as error:
-        raise InputError(
-            f"{file.name} is not a sound XLSX workbook ({error}). Save it as XLSX or CSV."
-        ) from None
+        raise InputError(f"{file.name} is not a sound XLSX workbook ({error}). Save it as XLSX or CSV.") from None
     return grids
 
 

@@ -30,9 +30,7 @@ class ParentCells:
         as_labels = len(loose.intersection(map(_loosely, self._labelled)))
         self._by_label = as_labels > len(loose.intersection(map(_loosely, draft.entries)))
         self._declares = bare or self._by_label
-        names = (
-            self._labelled if self._by_label else {concept_id: {concept_id} for concept_id in draft.entries}
-        )
+        names = self._labelled if self._by_label else {concept_id: {concept_id} for concept_id in draft.entries}
         for name, owners in names.items():
             self._alike[_loosely(name)] |= owners
         self._rows = set(draft.entries)

@@ -130,9 +130,7 @@ def _level_paths(sheet: Sheet) -> list[list[tuple[str, str]]]:
     paths: list[list[tuple[str, str]]] = []
     above: list[tuple[str, str]] = []
     for row in sheet.table.rows:
-        keys = [
-            "" if position is None else one_line(row.cells[position]) for _, position in sheet.columns.levels
-        ]
+        keys = ["" if position is None else one_line(row.cells[position]) for _, position in sheet.columns.levels]
         steps = list(zip(sheet.level_cells(row), keys, strict=True))
         first = next((depth for depth, (label, _) in enumerate(steps) if label), None)
         if first is not None:

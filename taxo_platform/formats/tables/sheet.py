@@ -50,9 +50,7 @@ def open_sheet(file: File, named: Mapping[str, str]) -> Sheet:
     table = _table(file, named)
     columns = _columns(table, named)
     # Data frames turn whole numbers into 12.0.
-    if (at := columns.roles.get("id")) is not None and all(
-        _FLOAT_ID.fullmatch(row.cells[at]) for row in table.rows
-    ):
+    if (at := columns.roles.get("id")) is not None and all(_FLOAT_ID.fullmatch(row.cells[at]) for row in table.rows):
         for row in table.rows:
             row.cells[at] = row.cells[at].removesuffix(".0")
     return Sheet(table, columns)
@@ -93,22 +91,13 @@ def _columns(table: Table, named: Mapping[str, str]) -> Columns:
         coded_parents = "parents" in roles and "code" in spelled(table.header[roles["parents"]])
         if "id" not in roles or coded_parents:
             roles["id"] = roles["code"]
-    if (
-        roles.keys() & {"label", "path"}
-        or columns.levels
-        or any(role == "label" for role, _, _ in columns.translated)
-    ):
+    if roles.keys() & {"label", "path"} or columns.levels or any(role == "label" for role, _, _ in columns.translated):
         return columns
     if "id" not in roles:
         raise InputError(
-            f"{table.name} has no column of labels among {listed(table.header)}. "
-            "Name it with --column label=HEADER."
+            f"{table.name} has no column of labels among {listed(table.header)}. Name it with --column label=HEADER."
         )
     # Classifications often call the name of a code its description.
-    if (
-        "definition" in roles
-        and "definition" not in named
-        and "desc" in spelled(table.header[roles["definition"]])
-    ):
+    if "definition" in roles and "definition" not in named and "desc" in spelled(table.header[roles["definition"]]):
         roles["label"] = roles.pop("definition")
     return columns

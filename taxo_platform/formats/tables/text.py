@@ -10,19 +10,11 @@ from taxo_platform.formats.files import Source
 from taxo_platform.formats.tables.codes import evident_parents
 from taxo_platform.formats.tables.columns import role_of
 from taxo_platform.formats.tables.grid import unquoted
-from taxo_platform.formats.tables.trails import (
-    IDENTITIES,
-    Step,
-    Trail,
-    add_trails,
-    split_path,
-    trails_by_depth,
-)
+from taxo_platform.formats.tables.trails import IDENTITIES, Step, Trail, add_trails, split_path, trails_by_depth
 from taxo_platform.formats.tidy import one_line
 
 _ID_AND_PATH = [
-    re.compile(rf"([^\s>]+?){joint}(\S.*)")
-    for joint in (r"\s+[-\u2013:=]\s+", r"\s*\t\s*", r"[:,;|]\s+", "[,;|]")
+    re.compile(rf"([^\s>]+?){joint}(\S.*)") for joint in (r"\s+[-\u2013:=]\s+", r"\s*\t\s*", r"[:,;|]\s+", "[,;|]")
 ]
 _VERSION = re.compile(r"#.*?(?:version\W*\s|:\s+(?=v?\d))(\S+)\s*$", re.IGNORECASE)
 # Spaces, and the lines that programs draw to show a tree.
@@ -91,11 +83,7 @@ def _steps(lines: Iterable[tuple[int, str]]) -> list[Step]:
         steps.append((number, depth, one_line(label), ""))
     # Markdown has ranks of headings, or bullets under them. Above indented lines, a lone "#" is a comment.
     depths = {depth for _, depth, _, _ in steps}
-    comments = (
-        _HEADING_LEVELS in depths
-        and max(depths) > _HEADING_LEVELS
-        and not depths & {*range(2, _HEADING_LEVELS)}
-    )
+    comments = _HEADING_LEVELS in depths and max(depths) > _HEADING_LEVELS and not depths & {*range(2, _HEADING_LEVELS)}
     return [step for step in steps if step[2] and not (comments and step[1] == 1)]
 
 
@@ -157,21 +145,13 @@ def _with_ids(draft: Draft, lines: list[tuple[int, str]]) -> list[tuple[int, str
 
 def _is_header(trails: list[Trail]) -> bool:
     first = trails[0].labels
-    return (
-        len(first) == 1
-        and bool(role_of(first[0]))
-        and all(trail.labels[0] != first[0] for trail in trails[1:])
-    )
+    return len(first) == 1 and bool(role_of(first[0])) and all(trail.labels[0] != first[0] for trail in trails[1:])
 
 
 def _add_numbered(draft: Draft, lines: list[tuple[int, str]]) -> bool:
     """Read an outline whose lines all start with section numbers, which then serve as ids."""
     content = [(number, line) for number, line in lines if not line.startswith("#")]
-    rows = [
-        (number, match[1].rstrip("."), match[2])
-        for number, line in content
-        if (match := _NUMBERED.match(line))
-    ]
+    rows = [(number, match[1].rstrip("."), match[2]) for number, line in content if (match := _NUMBERED.match(line))]
     codes = {code for _, code, _ in rows}
     above = evident_parents(codes, called_codes=True) if len(codes) == len(rows) == len(content) else {}
     for number, code, label in rows if above else ():

@@ -98,18 +98,14 @@ def _respelled(draft: Draft, trails: Sequence[Trail]) -> Sequence[Trail]:
     return respelled
 
 
-def _ids(
-    draft: Draft, lines: dict[Path, int], stated: dict[Path, str], identity: str | None
-) -> dict[Path, str]:
+def _ids(draft: Draft, lines: dict[Path, int], stated: dict[Path, str], identity: str | None) -> dict[Path, str]:
     places = Counter(path[-1] for path in lines)
     repeated = sum(count > 1 for count in places.values())
     merged = identity == "@label" or (not identity and not stated and _repeats_branches(lines))
     if repeated and not identity and not stated:
         choice = "one concept with several parents" if merged else "a separate concept at each place"
         other = "@path to keep them apart" if merged else "@label to join them"
-        message = (
-            f"{repeated} labels stand at several places, and each is {choice}. Give --column id={other}."
-        )
+        message = f"{repeated} labels stand at several places, and each is {choice}. Give --column id={other}."
         draft.note("repeated_labels", message)
 
     taken = set(stated.values())
@@ -140,9 +136,5 @@ def _repeats_branches(paths: Iterable[Path]) -> bool:
     listings = defaultdict(list)
     for path, below in children.items():
         listings[path[-1]].append(below)
-    alike = [
-        all(below == lists[0] for below in lists)
-        for lists in listings.values()
-        if len(lists) > 1 and any(lists)
-    ]
+    alike = [all(below == lists[0] for below in lists) for lists in listings.values() if len(lists) > 1 and any(lists)]
     return bool(alike) and sum(alike) >= _REPEATED_BRANCH_SHARE * len(alike)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from taxo_platform.domain.text import words
+from taxo_platform.domain.text import name_key, words
 
-_END_OF_LIST = re.compile(r"\n|(?<=[^\W\d_]{4})\.(?:\s|$)|\.$")
+_END_OF_LIST = re.compile(r"\n|(?<=[^\W\d_]{3})\.(?:\s|$)|\.$")
+_BULLETED = re.compile(r"^\s*(?:[-*\u2022]|\d+[.)]) +(.+)\n", re.MULTILINE)
 _ASIDE = re.compile(r"\s*[(\[][^)\]]*(?:[)\]]|$)")
 _LEAD_IN = re.compile(r"^(?:[-*\u2022]|\d+[.)]|and|or)\s+", re.IGNORECASE)
 _FILLER = re.compile(
@@ -22,8 +23,10 @@ def separator_for(seeds: Sequence[str]) -> str:
 def names_in(text: str, separator: str) -> list[str]:
     """The items of a list. A last item that nothing closes may have been cut off, and is dropped."""
     listed, *after = _END_OF_LIST.split(text.lstrip(), maxsplit=1)
-    items = _ASIDE.sub("", listed).split(separator)
-    names = (tidy_name(item) for item in (items if after else items[:-1]))
+    items = re.split(rf"{separator}(?!\d)", _ASIDE.sub("", listed))
+    names = [tidy_name(item) for item in (items if after else items[:-1])]
+    # A model may answer with a line for each name, whatever it was asked.
+    names += map(first_name, _BULLETED.findall(text))
     return [name for name in names if name]
 
 
@@ -40,4 +43,4 @@ def tidy_name(text: str) -> str:
 
 def variant_key(name: str) -> str:
     """Equal for names that differ only in spelling, word order or minor words."""
-    return "".join(sorted(word for word in words(name) if word not in _MINOR_WORDS)) or name
+    return "".join(sorted(name_key(word) for word in words(name) if word not in _MINOR_WORDS)) or name

@@ -25,13 +25,7 @@ _CHECKED_PER_RESULT = 3
 _SAME_MEANING = 0.93
 
 # A logistic fit to generated members of twelve WordNet classes; the weight of negative seeds is a choice.
-_WEIGHTS = {
-    "votes": 1.05,
-    "membership": 0.35,
-    "near_seeds": 1.0,
-    "other_grain": -1.0,
-    "near_negatives": -10.0,
-}
+_WEIGHTS = {"votes": 1.05, "membership": 0.35, "near_seeds": 1.0, "other_grain": -1.0, "near_negatives": -10.0}
 _BIAS = 1.7
 
 
@@ -73,11 +67,7 @@ class ListingExpander:
 
     def _name(self, seeds: Sequence[str]) -> str:
         written = self.model.generate(
-            [prompts.naming(seeds)] * _NAMES_TRIED,
-            max_tokens=10,
-            temperature=0.9,
-            stop=(",", "\n"),
-            seed=self.seed,
+            [prompts.naming(seeds)] * _NAMES_TRIED, max_tokens=10, temperature=0.9, stop=(",", "\n"), seed=self.seed
         )
         names = Counter(filter(None, map(first_name, written)))
         if not names:
@@ -85,9 +75,7 @@ class ListingExpander:
         fits = np.sum(self.model.score([prompts.recalling(name, seeds) for name in names]), axis=1)
         return list(names)[int(np.argmax(fits + np.log(list(names.values()))))]
 
-    def _listed(
-        self, seed_set: SeedSet, top: int, is_new: Callable[[str], bool]
-    ) -> tuple[dict[str, Candidate], int]:
+    def _listed(self, seed_set: SeedSet, top: int, is_new: Callable[[str], bool]) -> tuple[dict[str, Candidate], int]:
         """Candidates by their variant key, and the number of lists that were generated."""
         chance, separator = random.Random(self.seed), separator_for(seed_set.seeds)
         found: dict[str, Candidate] = defaultdict(Candidate)
@@ -111,9 +99,7 @@ class ListingExpander:
                 break
         return found, (turn + 1) * self.orders
 
-    def _picked(
-        self, vocabulary: Sequence[str], listed: dict[str, Candidate], seed_set: SeedSet
-    ) -> list[Candidate]:
+    def _picked(self, vocabulary: Sequence[str], listed: dict[str, Candidate], seed_set: SeedSet) -> list[Candidate]:
         """The vocabulary's entries: first those that the model named, then those nearest to the seeds."""
         entries = list({variant_key(name): name for name in vocabulary}.items())
         if not entries:
@@ -140,12 +126,7 @@ class ListingExpander:
             candidate = candidates[row]
             evidence = {"class": seed_set.class_name, "listed": len(candidate.positions), "lists": lists}
             members.append(
-                Member(
-                    candidate.label,
-                    round(float(confidences[row]), 4),
-                    len(candidate.positions) / lists,
-                    evidence,
-                )
+                Member(candidate.label, round(float(confidences[row]), 4), len(candidate.positions) / lists, evidence)
             )
         return members
 

@@ -40,10 +40,7 @@ class PaperExpander:
         self, seed_set: SeedSet, top: int, known: Callable[[str], object], vocabulary: Sequence[str] = ()
     ) -> list[Member]:
         seed_set = replace(seed_set, class_name=seed_set.class_name or self._name(seed_set.seeds))
-        given, allowed = (
-            set(map(name_key, (*seed_set.seeds, *seed_set.negatives))),
-            set(map(name_key, vocabulary)),
-        )
+        given, allowed = (set(map(name_key, (*seed_set.seeds, *seed_set.negatives))), set(map(name_key, vocabulary)))
         orders, spellings, votes = self._orders(seed_set.seeds), dict[str, str](), Counter[str]()
         for start in range(0, len(orders), _ORDERS_PER_CALL):
             asked = [listing(seed_set, order) for order in orders[start : start + _ORDERS_PER_CALL]]
@@ -56,12 +53,7 @@ class PaperExpander:
         vectors = self.embed([seed_set.class_name, *votes]).astype(np.float32)
         nearest = sorted(zip((vectors[1:] @ vectors[0]).tolist(), votes, strict=True), reverse=True)[:top]
         return [
-            Member(
-                name,
-                round(min(max(cosine, 0), 1), 4),
-                votes[name] / len(orders),
-                {"class": seed_set.class_name},
-            )
+            Member(name, round(min(max(cosine, 0), 1), 4), votes[name] / len(orders), {"class": seed_set.class_name})
             for cosine, name in nearest
         ]
 

@@ -37,36 +37,25 @@ def recalling(class_name: str, seeds: Sequence[str]) -> Question:
 def listing(seed_set: SeedSet, order: Sequence[str]) -> Prompt:
     """Only the start of the answer varies with the order, so that all orders share one pass over the rest."""
     separator = separator_for(seed_set.seeds)
-    unwanted = (
-        f" Leave out things like {', '.join(seed_set.negatives[:SEEDS_SHOWN])}." if seed_set.negatives else ""
-    )
+    unwanted = f" Leave out things like {', '.join(seed_set.negatives[:SEEDS_SHOWN])}." if seed_set.negatives else ""
     query = (
         f"List many members of the category {_subject(seed_set)}, all at the same level of detail.{unwanted} "
         f"Give only their names, on one line, separated by {'commas' if separator == ',' else 'semicolons'}."
     )
-    return Prompt(
-        _INSTRUCTION, query, f"{seed_set.class_name}:" + "".join(f" {seed}{separator}" for seed in order)
-    )
+    return Prompt(_INSTRUCTION, query, f"{seed_set.class_name}:" + "".join(f" {seed}{separator}" for seed in order))
 
 
 def membership(seed_set: SeedSet, label: str) -> Question:
     seeds = [f"{seed}: yes\n" for seed in seed_set.seeds[:SEEDS_SHOWN]]
     # Without a refusal among the examples, a small model says yes to everything.
-    strangers = [
-        f"{name}: no\n" for name in (*seed_set.negatives[:SEEDS_SHOWN], "miscellaneous", "Tuesday morning")
-    ]
+    strangers = [f"{name}: no\n" for name in (*seed_set.negatives[:SEEDS_SHOWN], "miscellaneous", "Tuesday morning")]
     lines = [line for pair in zip_longest(seeds, strangers, fillvalue="") for line in pair]
-    query = (
-        f"Is each of these a real, well-known member of the category {_subject(seed_set)}? Answer yes or no."
-    )
+    query = f"Is each of these a real, well-known member of the category {_subject(seed_set)}? Answer yes or no."
     return Question(Prompt(_INSTRUCTION, query, f"{''.join(lines)}{label}:"), (" yes", " no"))
 
 
 def sibling_examples(
-    catalogue: Catalogue,
-    usable: Collection[str],
-    prompt: Callable[[SeedSet, Sequence[str]], Prompt],
-    seed: int,
+    catalogue: Catalogue, usable: Collection[str], prompt: Callable[[SeedSet, Sequence[str]], Prompt], seed: int
 ) -> list[Example]:
     """Find-siblings examples: a few of a parent's usable children are shown, and others are the answer."""
     chance, examples = random.Random(seed), []
@@ -79,9 +68,7 @@ def sibling_examples(
             separator = separator_for(shown)
             # The list is left open: a family's end says nothing of where a class ends.
             answer = "".join(f" {label}{separator}" for label in group[len(shown) :])
-            examples.append(
-                Example(prompt(SeedSet(shown, spoken(catalogue.term(parent).label)), shown), answer)
-            )
+            examples.append(Example(prompt(SeedSet(shown, spoken(catalogue.term(parent).label)), shown), answer))
     return examples
 
 

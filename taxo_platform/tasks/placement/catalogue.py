@@ -50,9 +50,7 @@ class Catalogue:
         return Term(concept.id, concept.label, concept.definition)
 
     def children(self, concept_id: str) -> list[str]:
-        return [
-            self.hierarchy.ids[row] for row in self.hierarchy.children_of(self.hierarchy.row_of[concept_id])
-        ]
+        return [self.hierarchy.ids[row] for row in self.hierarchy.children_of(self.hierarchy.row_of[concept_id])]
 
     def path(self, row: int) -> tuple[str, ...]:
         """The labels from a root down to a concept."""

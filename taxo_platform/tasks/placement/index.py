@@ -38,14 +38,14 @@ class Index:
         for start in range(0, len(terms), size):
             yield self._shortlist(terms.take(range(start, min(start + size, len(terms)))), width, allowed)
 
-    def _shortlist(
-        self, terms: Texts, width: int, allowed: np.ndarray | None
-    ) -> tuple[Shortlists, np.ndarray]:
+    def _shortlist(self, terms: Texts, width: int, allowed: np.ndarray | None) -> tuple[Shortlists, np.ndarray]:
         similarities = self._views.similarities(terms)
         votes = {view: self._votes(scores) for view, scores in similarities.items()}
         mentions = self._mentions.find(terms)
-        support = sum(v["own"] + v["from_children"] + 0.3 * v["from_grandchildren"] for v in votes.values())
-        support = (support + 0.2 * sum(mentions.values())).toarray()
+        voted: sparse.csr_matrix = sum(
+            v["own"] + v["from_children"] + 0.3 * v["from_grandchildren"] for v in votes.values()
+        )
+        support = sum((0.2 * strengths for strengths in mentions.values()), start=voted).toarray()
         if allowed is None:
             candidates, _ = top_columns(support, width)
         else:

@@ -24,9 +24,7 @@ class Mentions:
         """Terms-by-concepts matrices, with values from 0 to 1 that grow with the strength of the hint."""
         kinds = ("ends_label", "starts_label", "inside_label", "early_in_definition", "genus")
         cells: dict[str, dict[tuple[int, int], float]] = {kind: {} for kind in kinds}
-        for term, (label, definition) in enumerate(
-            zip(terms.label_words, terms.definition_words, strict=True)
-        ):
+        for term, (label, definition) in enumerate(zip(terms.label_words, terms.definition_words, strict=True)):
             for start, end, row in self._names_in(label):
                 # The whole label is a duplicate's name, which is no hint of a parent.
                 if end - start < len(label):

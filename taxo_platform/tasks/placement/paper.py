@@ -61,9 +61,7 @@ class Retriever:
         for concept_id in concept_ids:
             label = self._catalogue.term(concept_id).label
             parent = self._catalogue.term(self._catalogue.parents[concept_id][0]).label
-            candidates = list(
-                dict.fromkeys([*self.nearest(self.cosines_of_concept(concept_id)).values(), parent])
-            )
+            candidates = list(dict.fromkeys([*self.nearest(self.cosines_of_concept(concept_id)).values(), parent]))
             orders = (chance.sample(candidates, len(candidates)) for _ in range(shuffles))
             examples += [Example(parent_prompt(order, label), f" {parent}.") for order in orders]
         return examples
@@ -88,9 +86,7 @@ class PaperPlacer:
         terms = [self.catalogue.term(concept_id) for concept_id in concept_ids]
         proposals = self._answer(terms, map(self._retriever.cosines_of_concept, concept_ids), RANKS_SCORED)
         parents = self.catalogue.parents
-        attempts = [
-            Attempt([a.id for a in p.alternatives], parents[p.term.id], p.confidence) for p in proposals
-        ]
+        attempts = [Attempt([a.id for a in p.alternatives], parents[p.term.id], p.confidence) for p in proposals]
         nearest = (self._retriever.nearest(self._retriever.cosines_of_concept(term.id)) for term in terms)
         plain = [
             Attempt([self.catalogue.concepts[row].id for row in rows], parents[term.id])
@@ -104,8 +100,7 @@ class PaperPlacer:
             block = list(zip(terms[start : start + _TERMS_PER_CALL], all_cosines, strict=False))
             retrieved = [self._retriever.nearest(cosines) for _, cosines in block]
             prompts = [
-                parent_prompt(list(near.values()), term.label)
-                for near, (term, _) in zip(retrieved, block, strict=True)
+                parent_prompt(list(near.values()), term.label) for near, (term, _) in zip(retrieved, block, strict=True)
             ]
             written = self.language_model.generate(prompts, max_tokens=_NAME_TOKENS, stop=(".", "\n"))
             for (term, cosines), near, text in zip(block, retrieved, written, strict=True):
@@ -122,9 +117,7 @@ class PaperPlacer:
         named = [self.catalogue.hierarchy.row_of[concept_id] for concept_id in self.catalogue.named(name)]
         if allowed := [row for row in named if np.isfinite(cosines[row])]:
             return next((row for row in allowed if row in retrieved), allowed[0])
-        return max(
-            retrieved, key=lambda row: SequenceMatcher(None, name_key(name), name_key(retrieved[row])).ratio()
-        )
+        return max(retrieved, key=lambda row: SequenceMatcher(None, name_key(name), name_key(retrieved[row])).ratio())
 
     @cached_property
     def _retriever(self) -> Retriever:

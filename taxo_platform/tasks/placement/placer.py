@@ -52,9 +52,7 @@ class RankingPlacer:
     def _reconsidered(self, terms: Sequence[Term], ranking: Ranking) -> Ranking:
         if self.language_model is None or self.weights.blend is None:
             return ranking
-        return blended(
-            ranking, opinions(self.language_model, self.catalogue, terms, ranking), self.weights.blend
-        )
+        return blended(ranking, opinions(self.language_model, self.catalogue, terms, ranking), self.weights.blend)
 
 
 def proposal(

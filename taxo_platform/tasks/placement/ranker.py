@@ -87,13 +87,7 @@ def _forward(weights: Network, inputs: torch.Tensor) -> torch.Tensor:
 
 
 def _fit(
-    start: Network,
-    inputs: torch.Tensor,
-    right: torch.Tensor,
-    rows: torch.Tensor,
-    epochs: int,
-    rate: float,
-    seed: int,
+    start: Network, inputs: torch.Tensor, right: torch.Tensor, rows: torch.Tensor, epochs: int, rate: float, seed: int
 ) -> Network:
     weights = {name: values.clone().requires_grad_() for name, values in start.items()}
     optimiser = torch.optim.AdamW(weights.values(), rate, weight_decay=_WEIGHT_DECAY)

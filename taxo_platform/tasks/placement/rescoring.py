@@ -29,9 +29,7 @@ DEFAULT_BLEND = np.array([0.85, 0.12, 0.1])
 _BLEND_FIRMNESS = np.array([50.0, 100.0, 50.0])
 
 
-def opinions(
-    model: LanguageModel, catalogue: Catalogue, terms: Sequence[Term], ranking: Ranking
-) -> np.ndarray:
+def opinions(model: LanguageModel, catalogue: Catalogue, terms: Sequence[Term], ranking: Ranking) -> np.ndarray:
     """Terms x candidates x what is blended; NaN for the candidates that the model was not asked about."""
     questions = _questions(catalogue, terms, ranking)
     found = np.full((*ranking.scores[:, :_CANDIDATES].shape, len(DEFAULT_BLEND)), np.nan)
@@ -72,9 +70,7 @@ def fit_blend(opinions: np.ndarray, ranked_right: np.ndarray) -> np.ndarray:
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
-        misses = listwise_loss(
-            (inputs @ blend).masked_fill(unasked, -torch.inf), torch.from_numpy(right[rows])
-        )
+        misses = listwise_loss((inputs @ blend).masked_fill(unasked, -torch.inf), torch.from_numpy(right[rows]))
         total = misses * len(inputs) + (firmness * (blend - start) ** 2).sum() / 2
         total.backward()
         return total
@@ -93,9 +89,7 @@ def parent_examples(
             answers = [text for text, true in zip(question.continuations, right[row], strict=False) if true]
             rivals = [text for text in dict.fromkeys(question.continuations) if text not in answers]
             if answers and rivals:
-                examples.append(
-                    Example(question.prompt, answers[0], tuple(chance.sample(rivals, len(rivals))))
-                )
+                examples.append(Example(question.prompt, answers[0], tuple(chance.sample(rivals, len(rivals)))))
     return examples
 
 
@@ -116,10 +110,6 @@ def _questions(
             chance.shuffle(lines)
         gist = " ".join(prose(terms[row].definition or terms[row].context).split()[:_DEFINITION_WORDS])
         subject = spoken(terms[row].label) + (f" ({gist})" if gist else "")
-        prompt = Prompt(
-            "Name each term's parent category.", "Write term -> parent.", f"{''.join(lines)}{subject} ->"
-        )
-        questions[row] = Question(
-            prompt, tuple(f" {label(parent)}\n" for parent in parents[row, : counts[row]])
-        )
+        prompt = Prompt("Name each term's parent category.", "Write term -> parent.", f"{''.join(lines)}{subject} ->")
+        questions[row] = Question(prompt, tuple(f" {label(parent)}\n" for parent in parents[row, : counts[row]]))
     return questions

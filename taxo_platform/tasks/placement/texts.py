@@ -39,8 +39,7 @@ class Texts:
         vectors = embed(list(row_of)).astype(np.float32)
         label_words = [tuple(words(item.label)) for item in items]
         synonym_words = [
-            [tuple(words(name)) for name in item.synonyms] if isinstance(item, Concept) else []
-            for item in items
+            [tuple(words(name)) for name in item.synonyms] if isinstance(item, Concept) else [] for item in items
         ]
         definition_words = [tuple(words(prose(item.definition[:_DEFINITION_CHARACTERS]))) for item in items]
         return cls(
@@ -51,9 +50,7 @@ class Texts:
             whole_counts=_count(
                 [
                     (*label, *label, *{word for name in names for word in name}, *definition)
-                    for label, names, definition in zip(
-                        label_words, synonym_words, definition_words, strict=True
-                    )
+                    for label, names, definition in zip(label_words, synonym_words, definition_words, strict=True)
                 ]
             ),
             label_words=label_words,
@@ -79,7 +76,5 @@ def _grams(word: str) -> list[str]:
 
 def _count(documents: Sequence[Sequence[str]]) -> sparse.csr_matrix:
     # Hashing gives a word that the taxonomy has never seen its due share of a term's weight.
-    vectorizer = HashingVectorizer(
-        analyzer=iter, n_features=2**19, alternate_sign=False, norm=None, dtype=np.float32
-    )
+    vectorizer = HashingVectorizer(analyzer=iter, n_features=2**19, alternate_sign=False, norm=None, dtype=np.float32)
     return vectorizer.transform(documents)

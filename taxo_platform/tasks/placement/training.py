@@ -38,27 +38,21 @@ def train(catalogue: Catalogue, practice: Practice | None, seed: int) -> Trained
     subsets = [groups != group for group in range(GROUPS)]
     epochs = _PASSES_PER_CONCEPT * practice.concept_count // len(practice.terms)
     rate = _RATE * min(1, practice.concept_count / _PLENTY) ** 0.5
-    ranker = defaults.ranker.fitted(
-        practice.shortlists, practice.right, subsets, epochs=epochs, rate=rate, seed=seed
-    )
+    ranker = defaults.ranker.fitted(practice.shortlists, practice.right, subsets, epochs=epochs, rate=rate, seed=seed)
     ranking = ranker.rank(practice.shortlists, groups)
     calibration, confidences = calibrate(defaults.calibration, ranking, practice)
     metrics = held_out_metrics(catalogue, practice, ranking, confidences)
     return Trained(Weights(ranker, calibration), metrics | {"default_weights": 0})
 
 
-def train_blend(
-    catalogue: Catalogue, practice: Practice | None, fast: Weights, model: LanguageModel
-) -> Trained:
+def train_blend(catalogue: Catalogue, practice: Practice | None, fast: Weights, model: LanguageModel) -> Trained:
     """Learn how far to trust the language model, on concepts that neither it nor the ranker was fitted to."""
     if practice is None:
         return Trained(replace(fast, blend=DEFAULT_BLEND), {"held_out": 0})
     ranking = fast.ranker.rank(practice.shortlists, practice.groups)
     heard, right = opinions(model, catalogue, practice.terms, ranking), ranking.arranged(practice.right)
     blend = fit_blend(heard, right)
-    calibration, confidences = calibrate(
-        fast.calibration, blended(ranking, heard, blend), practice, _BLEND_FIRMNESS
-    )
+    calibration, confidences = calibrate(fast.calibration, blended(ranking, heard, blend), practice, _BLEND_FIRMNESS)
     # The reported ranks come from blends that were fitted to the other half.
     blends = np.empty((len(heard), len(blend)))
     for half in practice.halves:
@@ -97,15 +91,11 @@ def held_out_metrics(
 
     def attempts(ranked_rows: np.ndarray) -> list[Attempt]:
         return [
-            Attempt(
-                [ids[c] for c in ranked_rows[row, :RANKS_SCORED]], practice.answers[row], confidences[row, 0]
-            )
+            Attempt([ids[c] for c in ranked_rows[row, :RANKS_SCORED]], practice.answers[row], confidences[row, 0])
             for row in np.flatnonzero(~practice.bare)
         ]
 
-    metrics = placement_metrics(
-        attempts(ranking.parents), catalogue.parents, attempts(practice.shortlists.neighbours)
-    )
+    metrics = placement_metrics(attempts(ranking.parents), catalogue.parents, attempts(practice.shortlists.neighbours))
     if practice.bare.any():
         metrics["labels_only_hit@1"] = float(ranking.arranged(practice.right)[practice.bare, 0].mean())
     return metrics | {"held_out": practice.concept_count}

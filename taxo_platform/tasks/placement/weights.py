@@ -24,9 +24,7 @@ class Weights:
 
     def to_bytes(self) -> bytes:
         ranker = self.ranker
-        tensors = {
-            f"member.{key}": torch.stack([m[key] for m in ranker.members]) for key in ranker.members[0]
-        }
+        tensors = {f"member.{key}": torch.stack([m[key] for m in ranker.members]) for key in ranker.members[0]}
         tensors |= {
             "feature_names": torch.tensor(list(" ".join(ranker.feature_names).encode()), dtype=torch.uint8),
             "centre": ranker.centre,

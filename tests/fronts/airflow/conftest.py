@@ -25,8 +25,7 @@ class Deployment:
 
     def logs(self, dag_id, run_id):
         return "".join(
-            path.read_text()
-            for path in self.home.glob(f"airflow/logs/dag_id={dag_id}/run_id={run_id}/**/*.log")
+            path.read_text() for path in self.home.glob(f"airflow/logs/dag_id={dag_id}/run_id={run_id}/**/*.log")
         )
 
     def rows(self, query, *parameters):

@@ -21,17 +21,13 @@ def test_terms_are_placed_from_the_trigger_form(deployment, as_file, animals, na
         page.locator("button[type=submit]").click()
         page.get_by_role("button", name="Trigger").first.click()
         page.locator("#element_taxonomy").fill(name)
-        page.locator("#element_terms").fill(
-            "label\tdefinition\nelf owl\t\nZorblat\tA small duck of cold lakes."
-        )
+        page.locator("#element_terms").fill("label\tdefinition\nelf owl\t\nZorblat\tA small duck of cold lakes.")
         with page.expect_response(
             lambda response: response.url.endswith("/dagRuns") and response.request.method == "POST"
         ) as sent:
             page.get_by_role("dialog").get_by_role("button", name="Trigger").click()
         run_id = sent.value.json()["dag_run_id"]
     assert deployment.airflow.api().wait("taxo_place", run_id, 600)
-    placed = deployment.rows(
-        "SELECT label, parent_id FROM taxo.proposals WHERE taxonomy = %s ORDER BY id", name
-    )
+    placed = deployment.rows("SELECT label, parent_id FROM taxo.proposals WHERE taxonomy = %s ORDER BY id", name)
     assert placed == [("elf owl", "owl"), ("Zorblat", "duck")]
     assert [url for url in requested if not url.startswith((login.address, "data:", "blob:"))] == []

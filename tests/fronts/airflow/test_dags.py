@@ -24,16 +24,10 @@ def test_the_demo_runs_through_airflow_and_a_second_run_reuses_it(deployment):
     assert first.returncode == 0, first.stderr
     login = deployment.airflow.login
     assert all(
-        text in first.stdout
-        for text in ("Spatial transcriptomics", "hit@1", login.address, login.password, "taxo sql")
+        text in first.stdout for text in ("Spatial transcriptomics", "hit@1", login.address, login.password, "taxo sql")
     )
     runs = "SELECT dag_id, step, status FROM taxo.runs WHERE taxonomy = 'edam-demo' ORDER BY id"
-    steps = [
-        ("taxo_ingest", "ingest"),
-        ("taxo_ingest", "embed"),
-        ("taxo_train", "train"),
-        ("taxo_place", "place"),
-    ]
+    steps = [("taxo_ingest", "ingest"), ("taxo_ingest", "embed"), ("taxo_train", "train"), ("taxo_place", "place")]
     assert deployment.rows(runs) == [(*step, "succeeded") for step in steps]
     assert deployment.taxo("demo").stdout == first.stdout and len(deployment.rows(runs)) == len(steps)
 
@@ -58,21 +52,11 @@ assert not {{"torch", "great_expectations"}} & sys.modules.keys()"""
     printed = subprocess.check_output(
         [sys.executable, "-c", code], text=True, env=os.environ | {"AIRFLOW_HOME": str(tmp_path)}
     )
-    assert set(printed.split()) == {
-        "construct",
-        "evaluate_best",
-        "expand",
-        "place_best",
-        "pretrain",
-        "train_best",
-    }
+    assert set(printed.split()) == {"construct", "evaluate_best", "expand", "place_best", "pretrain", "train_best"}
 
 
 def test_a_cleared_task_adds_nothing_twice(deployment, zoo):
-    run_id, api = (
-        deployment.run("taxo_place", taxonomy=zoo, terms="elf owl\nreef shark"),
-        deployment.airflow.api(),
-    )
+    run_id, api = (deployment.run("taxo_place", taxonomy=zoo, terms="elf owl\nreef shark"), deployment.airflow.api())
     assert "elf owl -> owl" in deployment.logs("taxo_place", run_id)
     api.request("POST", f"/dags/taxo_place/dagRuns/{quote(run_id)}/clear", json={"dry_run": False})
     assert api.wait("taxo_place", run_id, 600)
@@ -87,24 +71,18 @@ def test_bad_input_fails_its_task_once_with_the_message(deployment, as_file, ani
     assert deployment.rows("SELECT status FROM taxo.runs WHERE taxonomy = 'outside'") == [("failed",)]
 
 
-def test_the_language_model_dags(deployment, zoo, small_model):
+def test_the_language_model_dags(deployment, zoo, small_model, as_file, topics):
+    deployment.workspace.ingest(as_file(topics), "topics")
     deployment.workspace.ingest(bundled("examples") / "computing-sketch.txt", "sketch")
     deployment.run(
-        "taxo_pretrain",
-        taxonomy=zoo,
-        adapter_name="beasts",
-        model=small_model,
-        budget=0.1,
-        leave_out="barn owl",
+        "taxo_pretrain", taxonomy="topics", adapter_name="fields", model=small_model, budget=0.1, leave_out="Zoology"
     )
-    deployment.run("taxo_train", taxonomy=zoo, effort="best", adapter="beasts", budget=0)
+    deployment.run("taxo_train", taxonomy=zoo, effort="best", adapter="fields", budget=0)
     deployment.run("taxo_evaluate", taxonomy=zoo)
     deployment.run("taxo_expand", seeds="red\ngreen\nblue", model=small_model, shuffles=4, top=3)
     deployment.run("taxo_construct", taxonomy="sketch", model=small_model, shuffles=3, top=2)
     published = set(
-        deployment.rows(
-            "SELECT r.dag_id, r.task_id, m.name FROM taxo.metrics m JOIN taxo.runs r ON r.id = m.run_id"
-        )
+        deployment.rows("SELECT r.dag_id, r.task_id, m.name FROM taxo.metrics m JOIN taxo.runs r ON r.id = m.run_id")
     )
     assert published >= {
         ("taxo_pretrain", "pretrain", "training_loss"),
@@ -129,26 +107,21 @@ def test_the_schedule_follows_releases_and_tells_of_trouble(deployment, publishe
     deployment.refresh_on_schedule(True)
     alerts, api = deployment.home / "alerts.txt", deployment.airflow.api()
     deployment.until(
-        lambda: (
-            alerts.exists()
-            and "refresh_failed" in alerts.read_text()
-            and "release_held" in alerts.read_text()
-        )
+        lambda: alerts.exists() and "refresh_failed" in alerts.read_text() and "release_held" in alerts.read_text()
     )
     rows("UPDATE taxo_store.sources SET schedule = NULL, due_at = NULL")
     deployment.until(lambda: rows("SELECT FROM taxo.proposals WHERE id = %s AND release = 2", gecko))
     deployment.until(lambda: rows("SELECT FROM taxo.inbox WHERE proposal_id IS NOT NULL"))
 
     assert rows("SELECT DISTINCT parent_id FROM taxo.proposals WHERE taxonomy = 'growing'") == [("gecko",)]
-    runs = "SELECT dag_id, step, split_part(dag_run_id, '__', 1) FROM taxo.runs WHERE taxonomy = 'growing' AND release = 2"
-    assert set(rows(runs)) >= {
-        ("taxo_refresh", "refresh", "scheduled"),
-        ("taxo_train", "train", "asset_triggered"),
-    }
-    assert rows(
-        "SELECT value FROM taxo.metrics WHERE taxonomy = 'growing' AND name = 'embedded' AND release = 2"
-    ) == [(3,)]
-    assert alerts.read_text().count("release_held: The new release of shrinking loses 49 of the 69") == 1
+    runs = (
+        "SELECT dag_id, step, split_part(dag_run_id, '__', 1) FROM taxo.runs WHERE taxonomy = 'growing' AND release = 2"
+    )
+    assert set(rows(runs)) >= {("taxo_refresh", "refresh", "scheduled"), ("taxo_train", "train", "asset_triggered")}
+    assert rows("SELECT value FROM taxo.metrics WHERE taxonomy = 'growing' AND name = 'embedded' AND release = 2") == [
+        (3,)
+    ]
+    assert alerts.read_text().count("release_held: The new release of shrinking loses 50 of the 70") == 1
     deployment.until(lambda: "failed" in {run["state"] for run in api.runs("taxo_refresh")})
 
     deployment.run("taxo_refresh", taxonomy="shrinking", held_release="confirm")
