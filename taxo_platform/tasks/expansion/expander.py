@@ -17,16 +17,17 @@ from taxo_platform.tasks.expansion.cleaning import first_name, names_in, separat
 from taxo_platform.tasks.expansion.seeds import Member, SeedSet
 
 DEFAULT_ORDERS = 16
-_NAMES_TRIED = 8
+_NAMINGS_PER_SIZE = 4
 _LIST_TOKENS = 48
 _TEMPERATURE = 0.8
 _ROUNDS = 3
 _CHECKED_PER_RESULT = 3
 _SAME_MEANING = 0.93
 
-# A logistic fit to generated members of twelve WordNet classes; the weight of negative seeds is a choice.
-_WEIGHTS = {"votes": 1.05, "membership": 0.35, "near_seeds": 1.0, "other_grain": -1.0, "near_negatives": -10.0}
-_BIAS = 1.7
+# Chosen on classes of WordNet and on non-cardiovascular branches of MeSH; negative seeds were not among them.
+_WEIGHTS = {"votes": 1.0, "membership": 0.7, "near_seeds": 6.0, "other_grain": -0.5, "near_negatives": -10.0}
+_BIAS = 0.5
+_NAME_NEARNESS = 40.0
 
 
 @dataclass
@@ -66,14 +67,17 @@ class ListingExpander:
         return self._ranked(seed_set, candidates, lists)[:top] if candidates else []
 
     def _name(self, seeds: Sequence[str]) -> str:
-        written = self.model.generate(
-            [prompts.naming(seeds)] * _NAMES_TRIED, max_tokens=10, temperature=0.9, stop=(",", "\n"), seed=self.seed
-        )
-        names = Counter(filter(None, map(first_name, written)))
+        # A few of the seeds at a time suggest narrower names than all of them do.
+        chance, sizes = random.Random(self.seed), [len(seeds), min(3, len(seeds)), min(3, len(seeds))]
+        asked = [prompts.naming(chance.sample(seeds, size)) for size in sizes * _NAMINGS_PER_SIZE]
+        written = self.model.generate(asked, max_tokens=10, temperature=0.7, stop=(",", "\n"), seed=self.seed)
+        given = set(map(variant_key, seeds))
+        names = Counter(name for name in map(first_name, written) if name and variant_key(name) not in given)
         if not names:
             return f"things like {seeds[0]}"
-        fits = np.sum(self.model.score([prompts.recalling(name, seeds) for name in names]), axis=1)
-        return list(names)[int(np.argmax(fits + np.log(list(names.values()))))]
+        fits = np.mean(self.model.score([prompts.recalling(name, seeds) for name in names]), axis=1)
+        nearness = self._vectors(list(names)) @ self._vectors(seeds).mean(axis=0)
+        return list(names)[int(np.argmax(fits + _NAME_NEARNESS * nearness + np.log(list(names.values()))))]
 
     def _listed(self, seed_set: SeedSet, top: int, is_new: Callable[[str], bool]) -> tuple[dict[str, Candidate], int]:
         """Candidates by their variant key, and the number of lists that were generated."""
@@ -140,7 +144,8 @@ class ListingExpander:
         return {
             "votes": np.log([(len(c.positions) + 0.25) / lists for c in candidates]),
             "membership": np.clip(answers[:, 0] - answers[:, 1], -4, 4),
-            "near_seeds": near_seeds.mean(axis=1),
+            # Names are nearer to each other in some fields than in others, so only the lead over the rest counts.
+            "near_seeds": near_seeds.mean(axis=1) - np.median(near_seeds.mean(axis=1)),
             "other_grain": np.array([_differs_in_grain(label, seed_set.seeds) for label in labels]),
             "near_negatives": np.maximum(near_negatives.max(axis=1) - near_seeds.max(axis=1), 0),
         }
