@@ -33,7 +33,9 @@ def ingesting(bench: Bench) -> None:
     for path in files:
         peer, code = _PEERS[path.suffix]
         theirs = measured([sys.executable, "-c", code, path])["seconds"]
-        ours = measured([sys.executable, "-m", "taxo_platform.cli", "ingest", path, "--name", uuid4().hex, "--no-embed"])
+        ours = measured(
+            [sys.executable, "-m", "taxo_platform.cli", "ingest", path, "--name", uuid4().hex, "--no-embed"]
+        )
         started = time.perf_counter()
         bench.workspace.ingest(path, uuid4().hex, catch_up=False)
         warm = time.perf_counter() - started

@@ -68,6 +68,15 @@ def workspace(home):
 
 
 @pytest.fixture(scope="session")
+def published():
+    """The folder of publishers' files, which are too large to keep in the repository."""
+    folder = os.environ.get("TAXO_TEST_FILES")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("TAXO_TEST_FILES does not name a folder of published taxonomies")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
 def small_model():
     return "HuggingFaceTB/SmolLM2-135M-Instruct"
 

@@ -20,7 +20,14 @@ app = typer.Typer(
 )
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Run it": (demo.demo, servers.up, servers.down, servers.status, servers.sql),
-    "Load and follow taxonomies": (sources.ingest, sources.refresh, sources.diff, sources.confirm, sources.discard),
+    "Load and follow taxonomies": (
+        sources.ingest,
+        sources.embed,
+        sources.refresh,
+        sources.diff,
+        sources.confirm,
+        sources.discard,
+    ),
     "Find parents": (
         placement.place,
         placement.train,

@@ -80,6 +80,12 @@ def refresh(
     raise Exit(1 if failures else 0)
 
 
+def embed(name: Name) -> None:
+    """Do what `ingest --no-embed` left: embed, and bring the model and open proposals up to date."""
+    with workspace() as opened:
+        opened.catch_up(name)
+
+
 def diff(
     name: Name,
     first: Annotated[int | None, Option("--from", help="The older release; by default the last but one.")] = None,

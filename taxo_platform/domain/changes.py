@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from taxo_platform.domain.concepts import Concept
@@ -24,16 +23,12 @@ def changes(before: Iterable[Concept], after: Iterable[Concept]) -> list[Change]
     old, new = ({c.id: c for c in concepts if not c.external} for concepts in (before, after))
     gone = {i: c for i, c in old.items() if c.live and i not in new}
     arrived = {i: c for i, c in new.items() if c.live and i not in old}
-    new_ids = _new_ids(gone, arrived)
-    found = [Change("id_changed", now, new[now].label, was, now) for was, now in new_ids.items()]
-    found += [Change("removed", i, c.label) for i, c in gone.items() if i not in new_ids]
-    found += [Change("added", i, arrived[i].label) for i in arrived.keys() - new_ids.values()]
+    found = [Change("removed", i, c.label) for i, c in gone.items()]
+    found += [Change("added", i, c.label) for i, c in arrived.items()]
+    # Beside those two, not in their place: whatever holds the old id must still hear that it is gone.
+    found += [Change("id_changed", now, new[now].label, was, now) for was, now in _new_ids(gone, arrived).items()]
     for concept_id in old.keys() & new.keys():
         found += _edits(old[concept_id], new[concept_id])
-    for was, now in new_ids.items():
-        # A parent that only changed its id along with its child is still the same parent.
-        parents = tuple(sorted(new_ids.get(parent, parent) for parent in old[was].parents))
-        found += _edits(replace(old[was], parents=parents), new[now])
     return sorted(found, key=lambda change: (KINDS.index(change.kind), change.id))
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,6 +23,8 @@ def postgres_programs(major: int | None) -> Path:
     previous_mask = os.umask(0o022)
     try:
         base.mkdir(parents=True, exist_ok=True)
+        if os.geteuid() == 0:
+            base.parent.chmod(0o755)
         with FileLock(base / "lock"):
             return _installed(base, major) or _install(base, major)
     except OSError as error:
@@ -36,8 +39,6 @@ def _installed(base: Path, major: int | None) -> Path | None:
 
 
 def _install(base: Path, major: int | None) -> Path:
-    from concurrent.futures import ThreadPoolExecutor
-
     from rattler import Gateway, VirtualPackage, exceptions, install, solve
 
     async def provision() -> Path:

@@ -9,10 +9,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from taxo_platform.domain.errors import UnavailableError
 from taxo_platform.progress import log
 from taxo_platform.runtime.binaries import postgres_programs
-from taxo_platform.runtime.state import LOOPBACK, StateFolder, free_port, last_lines, process_in
+from taxo_platform.runtime.state import LOOPBACK, StateFolder, free_port, last_lines
 
 _USER = "taxo"
 _DATABASES = ("taxo", "airflow")
@@ -32,11 +34,13 @@ class EmbeddedPostgres:
         return f"postgresql+psycopg://{_USER}:{state['password']}@{LOOPBACK}:{state['port']}/{database}"
 
     def running(self) -> bool:
+        """After a reboot, the id in the server's own file may belong to a stranger, so its command is checked."""
         try:
-            pid = int((self._data / "postmaster.pid").read_text().split()[0])
-        except (OSError, ValueError, IndexError):
+            pid, _, _, port = (self._data / "postmaster.pid").read_text().splitlines()[:4]
+            command = psutil.Process(int(pid)).cmdline()
+        except (OSError, ValueError, psutil.Error):
             return False
-        return process_in(self._data, pid) is not None
+        return port in command and Path(command[0]).name == "postgres"
 
     def start(self) -> None:
         with self._state.locked():

@@ -24,7 +24,8 @@ class StateFolder:
     def locked(self) -> Iterator[None]:
         """Only one process at a time may start or stop a server."""
         try:
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in (self.path.parent, self.path):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = FileLock(self.path / "lock").acquire()
         except OSError as error:
             raise UnavailableError(

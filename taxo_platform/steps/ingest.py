@@ -28,7 +28,7 @@ from taxo_platform.store.taxonomies import Source, Taxonomy
 
 _NAME = re.compile(r"\w[\w .-]{0,99}")
 # A release that loses more than this share of the live concepts, and more than a couple, needs a person's word.
-LARGE_LOSS = 0.2
+_LARGE_LOSS = 0.2
 _FEW = 2
 
 
@@ -160,8 +160,9 @@ def _described(name: str, number: int, source: Source, fetched: Fetched, reading
 
 
 def _large_loss(current: Release, found: Sequence[Change]) -> str | None:
-    lost = sum(change.kind in ("removed", "obsoleted") for change in found)
-    if lost > max(_FEW, LARGE_LOSS * current.concepts):
+    counts = Counter(change.kind for change in found)
+    lost = counts["removed"] + counts["obsoleted"] - counts["id_changed"]
+    if lost > max(_FEW, _LARGE_LOSS * current.concepts):
         return f"loses {lost:,} of the {current.concepts:,} concepts of release {current.release}"
     return None
 

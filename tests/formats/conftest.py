@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import pytest
@@ -9,15 +8,6 @@ from taxo_platform.formats import ReadOptions, read_taxonomy
 @pytest.fixture(scope="session")
 def samples():
     return Path(__file__).parent / "samples"
-
-
-@pytest.fixture(scope="session")
-def published():
-    """The folder of publishers' files, which are too large to keep in the repository."""
-    folder = os.environ.get("TAXO_TEST_FILES")
-    if not folder or not Path(folder).is_dir():
-        pytest.skip("TAXO_TEST_FILES does not name a folder of published taxonomies")
-    return Path(folder)
 
 
 @pytest.fixture

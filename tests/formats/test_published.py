@@ -1,5 +1,6 @@
 """Publishers' own files, against figures that were counted by another program."""
 
+from collections import Counter
 from functools import cache
 from importlib.resources import files
 
@@ -43,16 +44,12 @@ def test_live_concepts(concepts, name, count):
     ("names", "changes"),
     [(SO, (164, 6, 0, 18, 50)), (PATO, (83, 5, 0, 13, 43)), (EDAM, (210, 25, 1, 96, 98)), (UAT, (210, 32, 0, 20, 40))],
 )
-def test_changes_between_releases(concepts, names, changes):
-    old, new = map(concepts, names)
-    both = live(old) & live(new)
-    assert changes == (
-        len(live(new) - old.keys()),
-        sum(new[key].obsolete for key in live(old) & new.keys()),
-        len(live(old) - new.keys()),
-        sum(old[key].label != new[key].label for key in both),
-        sum(old[key].parents != new[key].parents for key in both),
-    )
+def test_changes_between_stored_releases(workspace, published, name, rows, names, changes):
+    for file in names:
+        assert workspace.ingest(published / file, name, catch_up=False).release.concepts == LIVE[file]
+    counts = Counter(kind for (kind,) in rows("SELECT kind FROM taxo.changes WHERE taxonomy = %s", name))
+    assert tuple(counts[kind] for kind in ("added", "obsoleted", "removed", "renamed", "moved")) == changes
+    assert Counter(kind for kind, *_ in workspace.diff(name).rows) == counts
 
 
 @pytest.mark.parametrize("twin", ["pato-simple.json", "pato-simple.owl"])

@@ -80,6 +80,11 @@ def test_an_ingest_that_loses_much_must_be_confirmed(workspace, zoo, animals, as
     assert rows("SELECT count(*) FROM taxo.edges WHERE taxonomy = %s", zoo) == [(9,)]
 
 
+def test_new_ids_for_the_same_concepts_are_no_loss(workspace, zoo, animals, as_file):
+    renumbered = [replace(c, id=f"x-{c.id}", parents=tuple(f"x-{p}" for p in c.parents)) for c in animals]
+    assert workspace.ingest(as_file(renumbered), zoo).metrics["id_changed"] == len(animals)
+
+
 def test_ingests_at_the_same_time_make_one_release_each(home, workspace, name, animals, as_file, rows):
     def ingest(label):
         with Workspace(home) as own:

@@ -22,6 +22,7 @@ _LEAST_CHANCE = np.log(0.015)
 _SETTLED = np.log(0.9)
 _NEIGHBOURS_SHOWN = 4
 _DEFINITION_WORDS = 24
+_LABEL_CHARACTERS = 200
 _TERMS_PER_CALL = 32
 
 # The weights of the ranker's score, the language model's, and the length that the latter is biased against.
@@ -97,7 +98,7 @@ def _questions(
     catalogue: Catalogue, terms: Sequence[Term], ranking: Ranking, chance: random.Random | None = None
 ) -> dict[int, Question]:
     def label(row: int) -> str:
-        return spoken(catalogue.concepts[row].label)
+        return spoken(catalogue.concepts[row].label[:_LABEL_CHARACTERS])
 
     counts = (ranking.scores[:, :_CANDIDATES] > _LEAST_CHANCE).sum(axis=1)
     shortlists, parents, questions = ranking.shortlists, ranking.parents, {}
@@ -109,7 +110,7 @@ def _questions(
         if chance:
             chance.shuffle(lines)
         gist = " ".join(prose(terms[row].definition or terms[row].context).split()[:_DEFINITION_WORDS])
-        subject = spoken(terms[row].label) + (f" ({gist})" if gist else "")
+        subject = spoken(terms[row].label[:_LABEL_CHARACTERS]) + (f" ({gist})" if gist else "")
         prompt = Prompt("Name each term's parent category.", "Write term -> parent.", f"{''.join(lines)}{subject} ->")
         questions[row] = Question(prompt, tuple(f" {label(parent)}\n" for parent in parents[row, : counts[row]]))
     return questions
