@@ -1,5 +1,6 @@
 """The `taxo` command."""
 
+import gc
 import logging
 import sys
 from collections.abc import Callable
@@ -52,8 +53,12 @@ def main() -> None:
     log.addHandler(_Messages())
     log.setLevel(logging.INFO)
     log.propagate = False
+    # Imports and readers make millions of objects that all stay, which the collector need not keep visiting.
+    gc.set_threshold(200_000, 50, 100)
     try:
         app()
     except TaxoError as error:
         log.error("Error: %s", error)
         sys.exit(1)
+    finally:
+        gc.freeze()

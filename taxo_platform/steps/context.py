@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from taxo_platform.checks.checker import Checker
 from taxo_platform.runtime.postgres import EmbeddedPostgres
 from taxo_platform.settings import Settings
 from taxo_platform.sources import Access, confine
@@ -45,6 +46,10 @@ class Context:
         return database
 
     @cached_property
+    def checker(self) -> Checker:
+        return Checker(self.database.url)
+
+    @cached_property
     def model_store(self) -> "ModelStore":
         from taxo_platform.models.artifacts import ModelStore
 
@@ -52,8 +57,9 @@ class Context:
 
     def close(self) -> None:
         self._warm.clear()
-        if database := self.__dict__.pop("database", None):
-            database.close()
+        for name in ("checker", "database"):
+            if opened := self.__dict__.pop(name, None):
+                opened.close()
 
     def taxonomy(self, name: str) -> Taxonomy:
         with self.database.transaction() as connection:

@@ -99,6 +99,7 @@ def _models(
     context: Context, run: Run, taxonomy: Taxonomy | None, options: ModelOptions
 ) -> tuple[tune.Start, ModelFiles]:
     """A taxonomy's own tuned adapter serves both skills, where it is for the same language model."""
+    context.checker.start()
     start = tune.starting_point(context, options, defaults.GENERATING_MODEL)
     run.note(model=start.files.name, model_revision=start.files.revision)
     if taxonomy:

@@ -55,7 +55,7 @@ def ingest(
         if former:
             options = replace(options, language=options.language or former.read_options["language"])
             schedule = schedule or former.schedule
-        reading = read(fetched, options)
+        reading = read(context, fetched, options)
         if not reading.concepts:
             return _attach_examples(context, run, name, fetched, reading)
         if encoder:
@@ -74,7 +74,8 @@ def ingest(
         return add_release(context, run, name, source, fetched, reading, encoder, "publish" if confirm else "refuse")
 
 
-def read(fetched: Fetched, options: ReadOptions) -> Reading:
+def read(context: Context, fetched: Fetched, options: ReadOptions) -> Reading:
+    context.checker.start()
     log.info("Reading %s", fetched.name)
     return read_taxonomy(fetched.path, options, name=fetched.name)
 

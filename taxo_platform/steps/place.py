@@ -96,6 +96,7 @@ def rescore(context: Context, name: str) -> list[Outcome]:
 
 
 def placer_for(context: Context, run: Run, taxonomy: Taxonomy, options: ModelOptions) -> Placer:
+    context.checker.start()
     model = model_for(context, taxonomy, options)
     run.note(release=taxonomy.release)
     run.note_model(model)

@@ -26,7 +26,7 @@ def refresh(context: Context, name: str) -> Ingested:
                 source.address, access=access, validators=Validators(source.etag, source.last_modified)
             ) as fetched:
                 if fetched and fetched.sha256 != source.sha256:
-                    reading = read(fetched, ReadOptions(**source.read_options))
+                    reading = read(context, fetched, ReadOptions(**source.read_options))
                     if not reading.concepts:
                         raise InputError(f"{fetched.name} no longer holds any concept. Check the source.")
                     return add_release(context, run, name, source, fetched, reading, None, "hold")

@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import Connection
 
 from taxo_platform.checks.suites import Suite
-from taxo_platform.checks.validation import validate
 from taxo_platform.domain.errors import CheckError, TaxoError, UnavailableError
 from taxo_platform.progress import log
 from taxo_platform.steps.context import Context
@@ -17,7 +16,7 @@ from taxo_platform.store.registry import Model
 
 class Run:
     def __init__(self, context: Context, run_id: int) -> None:
-        self.id, self._database = run_id, context.database
+        self.id, self._context, self._database = run_id, context, context.database
         self.metrics: dict[str, float] = {}
         self.curves: dict[str, Mapping[int, float]] = {}
         self.facts: dict[str, Any] = dict.fromkeys(("release", "model_id", "model", "model_revision"))
@@ -37,7 +36,7 @@ class Run:
         self.note(model_id=model.id, model=name, model_revision=revision)
 
     def check(self, suite: Suite, tables: Mapping[str, str]) -> None:
-        results = validate(self._database.url, suite, tables)
+        results = self._context.checker.validate(suite, tables)
         with self._database.transaction() as connection:
             runs.add_checks(connection, self.id, results)
         faults = [

@@ -94,3 +94,15 @@ def test_faulty_proposals_are_not_published(workspace, aviary, rows, monkeypatch
         workspace.place(aviary, ["elf owl", "heron"])
     assert rows(NOT_PASSED) == [(check, "failed")]
     assert not rows("SELECT FROM taxo.proposals WHERE taxonomy = %s", aviary)
+
+
+def test_a_checker_that_dies_publishes_nothing_and_is_replaced(workspace, ingest, name, monkeypatch):
+    checker = workspace._context.checker
+    dead = checker.start()
+    dead.kill()
+    dead.wait()
+    with monkeypatch.context() as patch, pytest.raises(CheckError, match="runs the checks stopped"):
+        patch.setattr(checker, "start", lambda: dead)
+        ingest([Concept("a", "A")])
+    assert name not in workspace.taxonomies()
+    assert ingest([Concept("a", "A")]).status == "published"
