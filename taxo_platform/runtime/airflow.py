@@ -62,13 +62,14 @@ class LocalAirflow:
             if self.running() and self._state.recall().get("settings") == self._digest():
                 return
             self._stop()
-            self._prepare()
-            log.info("Starting Airflow")
             try:
                 self._launch()
-            except BaseException:
-                self._stop()
-                raise
+            except UnavailableError:
+                # Another home's Airflow, starting at the same moment, may have taken the port first.
+                port = self._state.recall()["port"]
+                if free_port(port) == port:
+                    raise
+                self._launch()
 
     def stop(self) -> None:
         if self._processes():
@@ -88,6 +89,15 @@ class LocalAirflow:
             self._state.remember(migrated_for=self._installation())
 
     def _launch(self) -> None:
+        try:
+            self._prepare()
+            log.info("Starting Airflow")
+            self._start_processes()
+        except BaseException:
+            self._stop()
+            raise
+
+    def _start_processes(self) -> None:
         children: dict[str, subprocess.Popen[bytes]] = {}
         for name, arguments in _COMMANDS.items():
             children[name] = self._spawn(name, *arguments)

@@ -80,6 +80,7 @@ def tune(context: Context, run: Run, start: Start, curriculum: Curriculum | None
 
     from taxo_platform.models.tuning import Tuning
 
+    log.info("Tuning for up to %g minutes; --budget sets another time", budget_seconds(options) / 60)
     context.release_language_model()
     model = CausalModel(start.files)
     job = repr(
