@@ -135,7 +135,7 @@ class Workspace:
         """Tune an adapter that later training and generation go on from."""
         settled = _at_best(options)
         labels = [term.label for terms in leave_out for term in inputs.terms_from(self._context, terms)]
-        from taxo_platform.steps.tune import pretrain
+        from taxo_platform.steps.pretrain import pretrain
 
         return pretrain(self._context, name, adapter_name, settled, labels, leave_out_branches)
 

@@ -35,9 +35,11 @@ class CausalModel:
         log.info("Loading the language model %s", files.name)
         disable_progress_bar()
         try:
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(files.folder, padding_side="left")
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(
+                files.folder, padding_side="left", trust_remote_code=False
+            )
             self.network: Any = AutoModelForCausalLM.from_pretrained(
-                files.folder, dtype=precision, use_safetensors=True, device_map=self.device
+                files.folder, dtype=precision, use_safetensors=True, device_map=self.device, trust_remote_code=False
             )
         except (OSError, ValueError, SafetensorError) as error:
             cause = str(error).strip().splitlines()[0]

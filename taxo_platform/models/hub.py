@@ -31,9 +31,10 @@ def is_folder(name: str) -> bool:
 def locate(name: str, revision: str | None = None) -> ModelFiles:
     """Use the copy on this machine if there is one, and download it otherwise."""
     files = _from_folder(Path(name).expanduser().resolve()) if is_folder(name) else _from_hub(name, revision)
-    if not files.weights:
+    parts = {path.parent for path in files.folder.glob("*/pytorch_model.bin")}
+    if not files.weights or not all((part / "model.safetensors").exists() for part in parts):
         raise UnavailableError(
-            f"The model {name!r} has no .safetensors weights. Other weight files are pickles, which are "
+            f"The model {name!r} lacks .safetensors weights. Other weight files are pickles, which are "
             "never loaded: convert them, or choose another model."
         )
     if revision and files.revision != revision:

@@ -150,8 +150,14 @@ def _described(name: str, number: int, source: Source, fetched: Fetched, reading
     live = {concept.id for concept in reading.concepts if concept.live}
     links = {c.id: [parent for parent in c.parents if parent in live] for c in reading.concepts if c.live}
     return Release(
-        *(name, number, redact(source.address), fetched.sha256),
-        *(reading.format, reading.language, reading.version, reading.license),
+        taxonomy=name,
+        release=number,
+        source=redact(source.address),
+        sha256=fetched.sha256,
+        format=reading.format,
+        language=reading.language,
+        version=reading.version,
+        license=reading.license,
         concepts=len(live),
         edges=sum(map(len, links.values())),
         roots=sum(not parents for parents in links.values()),

@@ -20,7 +20,7 @@ def checked(
 ) -> Iterator[Connection]:
     """Stage and check the batch, then give the transaction that publishes it."""
     with context.database.transaction() as connection:
-        tables = stored.stage(connection, run.id, taxonomy, list(batch.values()), list(batch), term_ids)
+        tables = stored.stage(connection, run.id, taxonomy, batch, term_ids)
     run.metrics |= {
         "proposals": len(batch),
         "duplicates": sum(bool(proposal.duplicate_of) for proposal in batch.values()),

@@ -1,8 +1,8 @@
 """Training a placement model, and deciding whether it becomes the active one."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import replace
+
+from sqlalchemy import Connection
 
 from taxo_platform.domain.errors import UnavailableError
 from taxo_platform.models import defaults
@@ -39,31 +39,17 @@ def train(context: Context, name: str, options: ModelOptions) -> TrainedModel:
             files, tuned = _fit_ranker(context, run, taxonomy, encoder, options), None
         else:
             files, tuned = _fit_language_model(context, run, taxonomy, encoder, fast, options)
-        model = Model(
-            name, taxonomy.release, run.id, options.effort, options.method, encoder.name, encoder.revision, ""
-        )
-        if tuned:
-            source = tuned.model.files
-            model = replace(
-                model, language_model=source.name, language_model_revision=source.revision, tuned=bool(tuned.adapter)
-            )
-            files |= {saved.ADAPTER: tuned.adapter} if tuned.adapter else {}
         with context.database.transaction() as connection:
             earlier = registry.find(connection, name, options.effort, options.method)
         wins = _no_worse(context, run, taxonomy, next((m for m in earlier if m.active), None), options.seed)
-        model = replace(model, folder=context.model_store.add(files))
+        model = tune.saved_model(context, run, taxonomy, options, encoder, files, tuned)
         with run.publishing() as connection:
             model = registry.add(connection, model)
             model = registry.activate(connection, model) if wins else model
             run.note(release=taxonomy.release)
             run.note_model(model)
-            last = max(earlier, key=lambda m: m.id, default=None)
-            if (
-                last
-                and last.release < model.release
-                and (fall := _fall(runs.metrics_of(connection, last.run_id), run.metrics))
-            ):
-                runs.add_alert(connection, run.id, "accuracy_fell", f"With release {model.release} of {name}, {fall}.")
+            if earlier:
+                _alert_on_fall(connection, run, max(earlier, key=lambda m: m.id), model)
         if tuned:
             tune.forget_checkpoint(context, tuned)
     return TrainedModel(run.id, run.metrics, model)
@@ -107,10 +93,8 @@ def _fit_language_model(
     context: Context, run: Run, taxonomy: Taxonomy, encoder: ModelFiles, fast: Model | None, options: ModelOptions
 ) -> tuple[dict[str, bytes], tune.Tuned]:
     """Beside the ranker of a fast model or, without one, by the paper's method."""
-    start, catalogue = (
-        tune.starting_point(context, options, defaults.SCORING_MODEL),
-        context.catalogue(taxonomy, encoder),
-    )
+    start = tune.starting_point(context, options, defaults.SCORING_MODEL)
+    catalogue = context.catalogue(taxonomy, encoder)
     tuning = tune.budget_seconds(options) > 0
     if fast is None:
         curriculum = paper_curriculum(catalogue, options.k, options.shuffles, options.seed) if tuning else None
@@ -142,11 +126,12 @@ def _no_worse(context: Context, run: Run, taxonomy: Taxonomy, active: Model | No
     return run.metrics["hit@1"] >= to_beat
 
 
-def _fall(before: Mapping[str, float], now: Mapping[str, float]) -> str | None:
-    if "hit@1" not in before or "hit@1" not in now:
-        return None
+def _alert_on_fall(connection: Connection, run: Run, last: Model, new: Model) -> None:
+    before, now = runs.metrics_of(connection, last.run_id), run.metrics
+    if last.release == new.release or "hit@1" not in before or "hit@1" not in now:
+        return
     was, is_now = before["hit@1"], max(now["hit@1"], now.get("previous_model_hit@1", 0))
     error = (was * (1 - was) / before["held_out"] + is_now * (1 - is_now) / now["held_out"]) ** 0.5
-    return (
-        f"held-out hit@1 fell from {was:.0%} to {is_now:.0%}" if was - is_now > max(_NOTABLE_FALL, 2 * error) else None
-    )
+    if was - is_now > max(_NOTABLE_FALL, 2 * error):
+        message = f"With release {new.release} of {new.taxonomy}, held-out hit@1 fell from {was:.0%} to {is_now:.0%}."
+        runs.add_alert(connection, run.id, "accuracy_fell", message)

@@ -1,11 +1,9 @@
-"""Tuning a language model on a taxonomy: for that taxonomy, or as an adapter that others go on from."""
+"""Tuning a language model on a taxonomy: choosing where to start, and running the tuning as part of a run."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from taxo_platform.domain.errors import InputError, NotFoundError
-from taxo_platform.domain.selection import leave_out
 from taxo_platform.models import defaults
 from taxo_platform.models.causal import CausalModel
 from taxo_platform.models.device import best_device
@@ -14,15 +12,11 @@ from taxo_platform.progress import log
 from taxo_platform.steps import saved
 from taxo_platform.steps.context import Context
 from taxo_platform.steps.options import NO_ADAPTER, ModelOptions
-from taxo_platform.steps.results import TrainedModel
-from taxo_platform.steps.run import Run, recorded
-from taxo_platform.store import registry, releases
+from taxo_platform.steps.run import Run
+from taxo_platform.store import registry
 from taxo_platform.store.registry import Model
 from taxo_platform.store.taxonomies import Taxonomy
-from taxo_platform.tasks.curriculum import Curriculum, default_curriculum, paper_curriculum
-from taxo_platform.tasks.placement.catalogue import Catalogue
-from taxo_platform.tasks.placement.practice import practise
-from taxo_platform.tasks.placement.weights import default_weights
+from taxo_platform.tasks.curriculum import Curriculum
 
 
 @dataclass(frozen=True)
@@ -38,6 +32,10 @@ class Tuned:
     model: CausalModel
     adapter: bytes | None
     checkpoint: str | None = None
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {saved.ADAPTER: self.adapter} if self.adapter else {}
 
 
 def starting_point(context: Context, options: ModelOptions, default: dict[str, str]) -> Start:
@@ -111,67 +109,31 @@ def encoder_for(context: Context, taxonomy: Taxonomy | None, options: ModelOptio
     return saved.encoder_of(active) if active else locate(taxonomy.encoder)
 
 
-def pretrain(
-    context: Context,
-    name: str,
-    adapter_name: str,
-    options: ModelOptions,
-    labels: Sequence[str],
-    branches: Sequence[str],
-) -> TrainedModel:
-    taxonomy = context.taxonomy(name)
-    if not adapter_name.strip() or adapter_name == NO_ADAPTER or options.budget == 0:
-        raise InputError(f"Pretraining needs a budget above 0, and a name for its adapter other than {NO_ADAPTER!r}.")
-    inputs = options.as_inputs() | {
-        "as": adapter_name,
-        "left_out_labels": len(labels),
-        "left_out_branches": list(branches),
-    }
-    with recorded(context, "pretrain", name, inputs, options.seed) as run:
-        start = starting_point(context, replace(options, adapter=options.adapter or NO_ADAPTER), defaults.SCORING_MODEL)
-        encoder = encoder_for(context, taxonomy, options)
-        with context.database.transaction() as connection:
-            concepts = releases.concepts(connection, name, taxonomy.release)
-        kept = leave_out(concepts, labels, branches)
-        catalogue = Catalogue(kept, context.embeddings(encoder))
-        if options.method == "paper":
-            curriculum = paper_curriculum(catalogue, options.k, options.shuffles, options.seed)
-        else:
-            practice = practise(catalogue, options.seed)
-            curriculum = default_curriculum(
-                catalogue, practice, default_weights().ranker, options.shuffles, options.seed
-            )
-        if curriculum is None:
-            raise InputError(f"{name!r} has too few concepts with parents to pretrain on. Ingest a larger taxonomy.")
-        tuned = tune(context, run, start, curriculum, options)
-        if tuned.adapter is None:
-            raise InputError(
-                "Tuning did not lower the held-out loss, so no adapter was saved. Give it a larger --budget."
-            )
-        run.metrics["concepts_left_out"] = len(concepts) - len(kept)
-        folder = context.model_store.add({saved.ADAPTER: tuned.adapter})
-        model = Model(
-            name,
-            taxonomy.release,
-            run.id,
-            "best",
-            options.method,
-            encoder.name,
-            encoder.revision,
-            folder,
-            start.files.name,
-            start.files.revision,
-            tuned=True,
-            name=adapter_name,
-        )
-        with run.publishing() as connection:
-            model = registry.add(connection, model)
-            run.note(release=taxonomy.release)
-            run.note_model(model)
-        forget_checkpoint(context, tuned)
-    return TrainedModel(run.id, run.metrics, model)
-
-
 def forget_checkpoint(context: Context, tuned: Tuned) -> None:
     if tuned.checkpoint:
         context.model_store.remove(tuned.checkpoint)
+
+
+def saved_model(
+    context: Context,
+    run: Run,
+    taxonomy: Taxonomy,
+    options: ModelOptions,
+    encoder: ModelFiles,
+    files: dict[str, bytes],
+    tuned: Tuned | None,
+) -> Model:
+    """Write a model's files, and give the entry that the run has yet to publish."""
+    return Model(
+        taxonomy=taxonomy.name,
+        release=taxonomy.release,
+        run_id=run.id,
+        effort=options.effort,
+        method=options.method,
+        encoder=encoder.name,
+        encoder_revision=encoder.revision,
+        folder=context.model_store.add(files | (tuned.files if tuned else {})),
+        language_model=tuned.model.files.name if tuned else None,
+        language_model_revision=tuned.model.files.revision if tuned else None,
+        tuned=bool(tuned and tuned.adapter),
+    )

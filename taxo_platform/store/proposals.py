@@ -1,5 +1,6 @@
 """Proposals: staging a batch, making it visible, and the terms that wait to be placed."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -7,7 +8,6 @@ from sqlalchemy import Connection
 
 from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.proposals import Proposal
-from taxo_platform.domain.text import name_key
 from taxo_platform.store.database import copy_rows, run
 from taxo_platform.store.embeddings import text_key
 from taxo_platform.store.locks import Lock, lock
@@ -50,8 +50,7 @@ def stage(
     connection: Connection,
     run_id: int,
     taxonomy: str | None,
-    proposals: Sequence[Proposal],
-    ids: Sequence[int],
+    proposals: Mapping[int, Proposal],
     term_ids: Sequence[str],
 ) -> dict[str, str]:
     """Write the proposals, and beside them the terms that they must account for. Gives both tables."""
@@ -64,21 +63,28 @@ def stage(
         ]
         # Outside a taxonomy, a term is the same question only in the same class.
         scope = "" if taxonomy else proposal.evidence.get("class", "")
-        return (
-            *(
-                id_,
-                run_id,
-                run_id,
-                taxonomy,
-                "concept",
-                text_key(f"{name_key(term.label)}\n{term.definition}\n{scope}"),
-            ),
-            *(term.id, term.label, term.definition, term.context, ranked[0]["id"] if ranked else None),
-            *(list(proposal.duplicate_of), proposal.confidence, proposal.generated, ranked, dict(proposal.evidence)),
-        )
+        values = {
+            "id": id_,
+            "run_id": run_id,
+            "scored_by": run_id,
+            "taxonomy": taxonomy,
+            "kind": "concept",
+            "fingerprint": text_key(json.dumps([term.label, term.definition, term.context, proposal.generated, scope])),
+            "term_id": term.id,
+            "label": term.label,
+            "definition": term.definition,
+            "context": term.context,
+            "parent_id": ranked[0]["id"] if ranked else None,
+            "duplicate_of": list(proposal.duplicate_of),
+            "confidence": proposal.confidence,
+            "generated": proposal.generated,
+            "alternatives": ranked,
+            "evidence": dict(proposal.evidence),
+        }
+        return [values[column] for column in _TYPES]
 
     batch = create_staged(connection, run_id, "proposals", "LIKE taxo_store.proposals INCLUDING DEFAULTS")
-    copy_rows(connection, batch, _TYPES, map(row, proposals, ids))
+    copy_rows(connection, batch, _TYPES, map(row, proposals.values(), proposals))
     terms = create_staged(connection, run_id, "terms", "term_id text")
     copy_rows(connection, terms, {"term_id": "text"}, zip(term_ids))
     run(connection, f"ANALYZE {batch} (id, taxonomy, term_id, parent_id), {terms}")

@@ -34,7 +34,10 @@ def test_a_folder_is_known_by_its_weights(tmp_path):
         Encoder(locate(str(folder)))(TEXTS)
 
 
-def test_pickled_weights_are_refused(tmp_path):
-    (tmp_path / "pytorch_model.bin").write_bytes(b"")
+@pytest.mark.parametrize("files", [["pytorch_model.bin"], ["model.safetensors", "2_Dense/pytorch_model.bin"]])
+def test_pickled_weights_are_refused(tmp_path, files):
+    (tmp_path / "2_Dense").mkdir()
+    for file in files:
+        (tmp_path / file).write_bytes(b"")
     with pytest.raises(UnavailableError, match="pickles"):
         locate(str(tmp_path))
