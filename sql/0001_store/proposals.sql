@@ -24,6 +24,8 @@ CREATE TABLE taxo_store.proposals (
     context text NOT NULL DEFAULT '',
     concept_id text,
     parent_id text,
+    -- Proposed beside `parent_id`, not in its place.
+    further_parents text[] NOT NULL DEFAULT '{}',
     children text[] NOT NULL DEFAULT '{}',
     relation text,
     target_id text,

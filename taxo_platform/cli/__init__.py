@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from taxo_platform.cli import demo, generation, placement, servers, sources
+from taxo_platform.cli import demo, generation, placement, review, servers, sources
 from taxo_platform.cli.output import printable
 from taxo_platform.domain.errors import TaxoError
 from taxo_platform.progress import log
@@ -38,6 +38,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         placement.activate,
     ),
     "Generate terms": (generation.expand, generation.construct),
+    "Review and export": review.COMMANDS,
 }
 for panel, commands in _PANELS.items():
     for command in commands:

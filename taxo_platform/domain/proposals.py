@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from taxo_platform.domain.concepts import Term
+
+Kind = Literal["concept", "type", "edge", "move", "synonym", "relation", "merge", "obsoletion"]
+PROPOSED = "proposal:"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +23,7 @@ class Alternative:
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    """A new concept, with its possible parents best first."""
+    """By default a new concept, with its possible parents best first. docs/sql.md gives each kind's parts."""
 
     term: Term
     confidence: float
@@ -27,3 +31,15 @@ class Proposal:
     duplicate_of: tuple[str, ...] = ()
     generated: bool = False
     evidence: Mapping[str, object] = field(default_factory=dict)
+    kind: Kind = "concept"
+    # Those of the alternatives that are proposed beside the first, not in its place.
+    further_parents: tuple[str, ...] = ()
+    children: tuple[str, ...] = ()
+    concept_id: str | None = None
+    relation: str | None = None
+    target_id: str | None = None
+
+
+def proposed_id(key: object) -> str:
+    """The id by which a concept that is only proposed is named as a parent."""
+    return f"{PROPOSED}{key}"

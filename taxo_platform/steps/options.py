@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from taxo_platform.domain.errors import InputError
 
@@ -47,6 +48,11 @@ class ModelOptions:
 
     def as_inputs(self) -> dict[str, object]:
         return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+def at_best(options: dict[str, Any]) -> ModelOptions:
+    """For the steps that always need the language model."""
+    return replace(ModelOptions(**options), effort="best").settled()
 
 
 def require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:

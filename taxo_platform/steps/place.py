@@ -71,7 +71,7 @@ def place_inbox(context: Context, name: str) -> Placed | None:
         with recorded(context, "place", name, {"file": "taxo.inbox", "terms": len(terms)}, 0) as run:
             placer = placer_for(context, run, context.taxonomy(name), ModelOptions())
             batch = numbered(context, placer.place(terms, DEFAULT_PARENTS))
-            with checked(context, run, name, batch, [term.id for term in terms]) as connection:
+            with checked(context, run, name, [(batch, [term.id for term in terms])]) as connection:
                 stored.publish(connection, run.id, name)
                 stored.mark_placed(connection, {proposal.term.id: id_ for id_, proposal in batch.items()})
     return Placed(run.id, run.metrics, batch)
@@ -89,7 +89,7 @@ def rescore(context: Context, name: str) -> list[Outcome]:
         with recorded(context, "rescore", name, options.as_inputs() | {"terms": len(terms)}, options.seed) as run:
             log.info("Scoring %s open proposals again", f"{len(terms):,}")
             batch = {int(p.term.id): p for p in placer_for(context, run, taxonomy, options).place(terms, top)}
-            with checked(context, run, name, batch, [term.id for term in terms]) as connection:
+            with checked(context, run, name, [(batch, [term.id for term in terms])]) as connection:
                 stored.publish_scores(connection, run.id)
         outcomes.append(Outcome(run.id, run.metrics))
     return outcomes

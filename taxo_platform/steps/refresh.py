@@ -1,5 +1,6 @@
 """Following a taxonomy's source, and looking at what it changed."""
 
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 
 from taxo_platform.domain.changes import Change, changes
@@ -20,11 +21,11 @@ def refresh(context: Context, name: str) -> Ingested:
         taxonomies.require(connection, name)
         source = taxonomies.source_of(connection, name)
     access = context.form_access if source.confined else None
+    seen = Validators(source.etag, source.last_modified)
     with recorded(context, "refresh", name, {"source": redact(source.address)}) as run:
         try:
-            with fetch(
-                source.address, access=access, validators=Validators(source.etag, source.last_modified)
-            ) as fetched:
+            # An induced taxonomy has no source to follow.
+            with fetch(source.address, access=access, validators=seen) if source.address else nullcontext() as fetched:
                 if fetched and fetched.sha256 != source.sha256:
                     reading = read(context, fetched, ReadOptions(**source.read_options))
                     if not reading.concepts:

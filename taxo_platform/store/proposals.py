@@ -1,36 +1,14 @@
-"""Proposals: staging a batch, making it visible, and the terms that wait to be placed."""
+"""Proposals: making a staged batch visible, and the terms that wait to be placed."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from taxo_platform.domain.concepts import Term
-from taxo_platform.domain.proposals import Proposal
-from taxo_platform.store.database import copy_rows, run
-from taxo_platform.store.embeddings import text_key
+from taxo_platform.store.database import run
 from taxo_platform.store.locks import Lock, lock
-from taxo_platform.store.staging import create_staged, staged_table
-
-_TYPES = {
-    "id": "int8",
-    "run_id": "int8",
-    "scored_by": "int8",
-    "taxonomy": "text",
-    "kind": "text",
-    "fingerprint": "uuid",
-    "term_id": "text",
-    "label": "text",
-    "definition": "text",
-    "context": "text",
-    "parent_id": "text",
-    "duplicate_of": "text[]",
-    "confidence": "float8",
-    "generated": "bool",
-    "alternatives": "jsonb",
-    "evidence": "jsonb",
-}
+from taxo_platform.store.staging import staged_table
 
 
 @dataclass(frozen=True)
@@ -39,56 +17,6 @@ class StaleProposal:
     effort: str
     method: str
     alternatives: int
-
-
-def new_ids(connection: Connection, count: int) -> list[int]:
-    query = "SELECT nextval('taxo_store.proposals_id_seq') FROM generate_series(1, :count)"
-    return list(run(connection, query, count=count).scalars())
-
-
-def stage(
-    connection: Connection,
-    run_id: int,
-    taxonomy: str | None,
-    proposals: Mapping[int, Proposal],
-    term_ids: Sequence[str],
-) -> dict[str, str]:
-    """Write the proposals, and beside them the terms that they must account for. Gives both tables."""
-
-    def row(proposal: Proposal, id_: int) -> Sequence[object]:
-        term = proposal.term
-        ranked = [
-            {"id": a.id, "label": a.label, "confidence": a.confidence, "path": a.path, "siblings": a.siblings}
-            for a in proposal.alternatives
-        ]
-        # Outside a taxonomy, a term is the same question only in the same class.
-        scope = "" if taxonomy else proposal.evidence.get("class", "")
-        values = {
-            "id": id_,
-            "run_id": run_id,
-            "scored_by": run_id,
-            "taxonomy": taxonomy,
-            "kind": "concept",
-            "fingerprint": text_key(json.dumps([term.label, term.definition, term.context, proposal.generated, scope])),
-            "term_id": term.id,
-            "label": term.label,
-            "definition": term.definition,
-            "context": term.context,
-            "parent_id": ranked[0]["id"] if ranked else None,
-            "duplicate_of": list(proposal.duplicate_of),
-            "confidence": proposal.confidence,
-            "generated": proposal.generated,
-            "alternatives": ranked,
-            "evidence": dict(proposal.evidence),
-        }
-        return [values[column] for column in _TYPES]
-
-    batch = create_staged(connection, run_id, "proposals", "LIKE taxo_store.proposals INCLUDING DEFAULTS")
-    copy_rows(connection, batch, _TYPES, map(row, proposals.values(), proposals))
-    terms = create_staged(connection, run_id, "terms", "term_id text")
-    copy_rows(connection, terms, {"term_id": "text"}, zip(term_ids))
-    run(connection, f"ANALYZE {batch} (id, taxonomy, term_id, parent_id), {terms}")
-    return {"proposals": batch, "terms": terms}
 
 
 def publish(connection: Connection, run_id: int, taxonomy: str | None) -> None:
