@@ -1,16 +1,22 @@
-"""Reading taxonomies, term lists and tables from files, and writing tables."""
+"""Reading taxonomies, term lists, documents and tables from files, and writing tables and exports."""
 
+from taxo_platform.formats.documents import read_documents
 from taxo_platform.formats.draft import Reading, ReadOptions
+from taxo_platform.formats.id_ranges import read_id_ranges
 from taxo_platform.formats.output import check_output, write_table, write_tsv
 from taxo_platform.formats.taxonomy import FORMATS, read_taxonomy
-from taxo_platform.formats.terms import parse_terms, read_rows, read_terms
+from taxo_platform.formats.terms import iter_terms, parse_terms, read_numbered_rows, read_rows, read_terms
 
 __all__ = [
     "FORMATS",
     "ReadOptions",
     "Reading",
     "check_output",
+    "iter_terms",
     "parse_terms",
+    "read_documents",
+    "read_id_ranges",
+    "read_numbered_rows",
     "read_rows",
     "read_taxonomy",
     "read_terms",

@@ -1,5 +1,6 @@
 """The files inside a source, whether it is plain, gzip, zip, tar or a folder. Nothing is unpacked to disk."""
 
+import codecs
 import gzip
 import io
 import json
@@ -8,8 +9,9 @@ import re
 import tarfile
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
@@ -80,6 +82,28 @@ class File:
         """The whole text, with every line ending as a line feed."""
         text, self.encoding = _decode(self.content())
         return text
+
+    def text_lines(self) -> Iterator[str]:
+        """The lines of `text`, each with its line feed, without holding them all."""
+        encoding = self._streamed_encoding
+        if encoding is None:
+            yield from io.StringIO(self.text())
+            return
+        self.encoding = encoding
+        with self.open() as stream:
+            yield from io.TextIOWrapper(stream, encoding)
+
+    @cached_property
+    def _streamed_encoding(self) -> str | None:
+        """The usual encoding that fits the whole file. A short file, or an odd one, is left to `text`."""
+        if len(self.start) < _HEAD_BYTES or b"```" in self.start[:100]:
+            return None
+        utf16 = self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        for encoding in ["utf-16"] if utf16 else ["utf-8-sig", "windows-1252"]:
+            with self.open() as stream, suppress(UnicodeDecodeError):
+                deque(codecs.iterdecode(iter(partial(stream.read, _HEAD_BYTES), b""), encoding), maxlen=0)
+                return encoding
+        return None
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines of a UTF-8 dump that may be too large to hold."""

@@ -5,7 +5,8 @@ import json
 import math
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
@@ -22,25 +23,43 @@ _XLSX_CELL_LENGTH = 32_767
 
 def check_output(path: Path) -> None:
     """Fail before the work is done if its result could not be written."""
-    if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"The format of {path} is unknown. End its name with one of: {', '.join(_WRITERS)}.")
+    if path.suffix.lower() not in TABLE_WRITERS:
+        raise InputError(f"The format of {path} is unknown. End its name with one of: {', '.join(TABLE_WRITERS)}.")
+    _check_writable(path)
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
+    """Write in the format that the ending names. The file appears whole or not at all."""
+    check_output(path)
+    with whole_or_nothing(path) as unfinished:
+        TABLE_WRITERS[path.suffix.lower()](unfinished, columns, rows)
+
+
+@contextmanager
+def whole_or_nothing(path: Path) -> Iterator[Path]:
+    """A file to write to, which takes the place of `path` if all goes well."""
+    _check_writable(path)
+    unfinished = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        yield unfinished
+        unfinished.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from None
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _check_writable(path: Path) -> None:
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
     if path.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(f"{path} cannot be written. Choose a file name in a folder that you may write to.")
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    """Write in the format that the ending names. The file appears whole or not at all."""
-    check_output(path)
-    unfinished = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        _WRITERS[path.suffix.lower()](unfinished, columns, rows)
-        unfinished.replace(path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from None
-    finally:
-        unfinished.unlink(missing_ok=True)
+def guarded(value: object) -> str:
+    """A CSV cell that a spreadsheet will not run as a formula."""
+    text = _text(value)
+    return f"'{text}" if FORMULA.match(text) and not _is_number(value) else text
 
 
 def write_tsv(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
@@ -61,10 +80,6 @@ def _tsv(path: Path, columns: Sequence[str], rows: Rows) -> None:
 
 
 def _csv(path: Path, columns: Sequence[str], rows: Rows) -> None:
-    def guarded(value: object) -> str:
-        text = _text(value)
-        return f"'{text}" if FORMULA.match(text) and not _is_number(value) else text
-
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(map(guarded, columns))
@@ -135,7 +150,7 @@ def _json_value(value: object) -> object:
     return value if value is None or isinstance(value, int | str) else _text(value)
 
 
-_WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {
+TABLE_WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {
     ".tsv": _tsv,
     ".csv": _csv,
     ".jsonl": _json_lines,

@@ -5,10 +5,11 @@ import io
 import re
 import warnings
 import zipfile
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -20,6 +21,9 @@ from taxo_platform.formats.files import File, parse_json
 FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
 _SEPARATORS = "\t,;|"
 _HEADER_SEARCH_ROWS = 200
+# Shorter than the csv module's limit on a cell, so that splitting the sample cannot fail.
+_SAMPLE_LENGTH = 100_000
+_MOST_CLOSING_NOTES = 1_000
 _COMMENT = re.compile(r"#+(\s|$)")
 _JSON_RECORDS = re.compile(r'\s*(\[\s*)?\{\s*"')
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\n')
@@ -40,6 +44,10 @@ class Table:
     skipped: Sequence[Row] = ()
     # Sheets that have such a header too.
     other_sheets: Sequence[str] = ()
+    # Where the table stands in its file. JSON records and tables without a header have it on line 0.
+    header_line: int = 0
+    separator: str = ""
+    sheet_title: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,10 @@ class Grid:
 
     name: str
     first_rows: list[Row]
-    all_rows: Callable[[], list[Row]]
+    # Each call starts again from the top. Text is streamed.
+    all_rows: Callable[[], Iterator[Row]]
     separator: str = ""
+    sheet_title: str = ""
 
     @property
     def usual_width(self) -> int:
@@ -60,14 +70,11 @@ class Grid:
 def grids_of(file: File) -> list[Grid]:
     if file.is_workbook:
         return _sheets(file)
-    text = file.text().replace("\0", "")
-    if _JSON_RECORDS.match(text):
-        rows = _records(text, file.name)
-        return [Grid(file.name, rows[:1], rows.copy)]
-    separators = _SEPARATORS
-    if hint := _SEPARATOR_HINT.match(text):
-        separators, text = hint[1], text[hint.end() - 1 :]
-    return [_delimited(text, separator, file.name) for separator in separators]
+    sample = _sample(file)
+    if _JSON_RECORDS.match(sample):
+        return [_records(file, sample)]
+    hint = _SEPARATOR_HINT.match(sample)
+    return [_delimited(file, sample, separator, bool(hint)) for separator in (hint[1] if hint else _SEPARATORS)]
 
 
 def find_table(grids: Sequence[Grid], known: Callable[[list[str]], int]) -> Table | None:
@@ -102,8 +109,34 @@ def find_header(grids: Sequence[Grid], known: Callable[[list[str]], int]) -> tup
 
 
 def table_under(grid: Grid, header_row: Row, other_sheets: Sequence[str] = ()) -> Table:
+    rows: list[Row] = []
+    notes: list[Row] = []
+    for row, is_note in rows_under(grid, header_row):
+        (notes if is_note else rows).append(row)
+    line, header = header_row
+    return Table(grid.name, header, rows, notes, other_sheets, line, grid.separator, grid.sheet_title)
+
+
+def rows_under(grid: Grid, header_row: Row) -> Iterator[tuple[Row, bool]]:
+    """Each row, and whether it is a closing note: a lone cell that stands apart, under rows that are all fuller."""
+    held: list[Row] = []
+    last_line, spaced_out, all_fuller = 0, True, True
+    for row in _fitted_rows(grid, header_row):
+        lone = all_fuller and sum(map(bool, row.cells)) == 1
+        apart = bool(last_line) and row.line > last_line + 1
+        if lone and (held or (apart and not spaced_out)) and len(held) < _MOST_CLOSING_NOTES:
+            held.append(row)
+            continue
+        all_fuller &= not (lone or held)
+        while held:
+            yield held.pop(0), False
+        yield row, False
+        last_line, spaced_out = row.line, apart
+    yield from ((row, True) for row in held)
+
+
+def _fitted_rows(grid: Grid, header_row: Row) -> Iterator[Row]:
     header, width = header_row.cells, len(header_row.cells)
-    rows, skipped = [], []
     for row in grid.all_rows():
         line, cells = row
         if line <= header_row.line or cells == header:
@@ -115,58 +148,69 @@ def table_under(grid: Grid, header_row: Row, other_sheets: Sequence[str] = ()) -
                 f"{place(grid.name, line)} has {len(cells)} cells, but the header has {width}. "
                 f"Put quotes around text that holds {grid.separator!r}, or name the extra column."
             )
-        rows.append(row if len(cells) == width else Row(line, (cells + [""] * width)[:width]))
-    if closing := _closing_notes(rows):
-        rows, skipped = rows[:-closing], rows[-closing:]
-    return Table(grid.name, header, rows, skipped, other_sheets)
+        yield row if len(cells) == width else Row(line, (cells + [""] * width)[:width])
 
 
-def _closing_notes(rows: list[Row]) -> int:
-    """How many last rows are lone cells that stand apart, under a table whose other rows are all fuller."""
-    count = 0
-    while count < len(rows) and sum(map(bool, rows[-1 - count].cells)) == 1:
-        count += 1
-    if not 0 < count < len(rows) or rows[-count].line == rows[-count - 1].line + 1:
-        return 0
-    body = rows[:-count]
-    spaced_out = len(body) > 1 and body[-1].line > body[-2].line + 1
-    return 0 if spaced_out or any(sum(map(bool, row.cells)) == 1 for row in body) else count
+def _lines(file: File) -> Iterator[str]:
+    return (line.replace("\0", "") for line in file.text_lines())
 
 
-def _delimited(text: str, separator: str, name: str) -> Grid:
-    def split(source: str, **dialect: Any) -> Iterator[Row]:
-        reader = csv.reader(io.StringIO(source), delimiter=separator, skipinitialspace=True, **dialect)
+def _sample(file: File) -> str:
+    lines, length = [], 0
+    for line in _lines(file):
+        lines.append(line)
+        length += len(line)
+        if length >= _SAMPLE_LENGTH:
+            break
+    return "".join(lines)[:_SAMPLE_LENGTH]
+
+
+def _delimited(file: File, sample: str, separator: str, hinted: bool) -> Grid:
+    def split(lines: Iterable[str], **dialect: Any) -> Iterator[Row]:
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)
         line = 1
         try:
             for raw in reader:
                 cells = [cell.strip() for cell in (raw if separator == "\t" else map(_unguarded, raw))]
-                if any(cells):
+                if any(cells) and not (hinted and line == 1):
                     yield Row(line, cells)
                 line = reader.line_num + 1
         except csv.Error as error:
             raise InputError(
-                f"{place(name, line)}: a quoted cell is not closed, or is too long ({error}). "
+                f"{place(file.name, line)}: a quoted cell is not closed, or is too long ({error}). "
                 'The file may be cut short; otherwise write a quote inside a cell as "".'
             ) from None
 
-    def all_rows() -> list[Row]:
+    @cache
+    def dialect() -> dict[str, Any]:
         try:
-            rows = list(split(text, strict=True))
-        except InputError:
-            if separator != "\t":
-                raise
+            if separator == "\t":
+                deque(csv.reader(_lines(file), delimiter=separator, skipinitialspace=True, strict=True), maxlen=0)
+        except csv.Error:
             # Tab-separated files are often written with no quoting at all.
-            rows = list(split(text, quoting=csv.QUOTE_NONE))
-        widths = {len(row.cells) for row in rows[-50:-1]}
-        if len(rows) > 5 and not text.endswith("\n") and len(widths) == 1 and len(rows[-1].cells) < min(widths):
-            raise InputError(
-                f"{place(name, rows[-1].line)}: the file ends in the middle of a row, so it seems cut short. "
-                "Download it again, or end the row with a line break."
-            )
-        return rows
+            return {"quoting": csv.QUOTE_NONE}
+        return {"strict": True}
 
-    # The sample is shorter than the csv module's limit on a cell, so that splitting it cannot fail.
-    return Grid(name, list(islice(split(text[:100_000]), _HEADER_SEARCH_ROWS)), all_rows, separator)
+    def all_rows() -> Iterator[Row]:
+        ended = True
+
+        def lines() -> Iterator[str]:
+            nonlocal ended
+            for line in _lines(file):
+                ended = line.endswith("\n")
+                yield line
+
+        widths: deque[int] = deque(maxlen=49)
+        for row in split(lines(), **dialect()):
+            if not ended and len(widths) >= 5 and len(set(widths)) == 1 and len(row.cells) < widths[0]:
+                raise InputError(
+                    f"{place(file.name, row.line)}: the file ends in the middle of a row, so it seems cut short. "
+                    "Download it again, or end the row with a line break."
+                )
+            widths.append(len(row.cells))
+            yield row
+
+    return Grid(file.name, list(islice(split(io.StringIO(sample)), _HEADER_SEARCH_ROWS)), all_rows, separator)
 
 
 def unquoted(line: str) -> str:
@@ -179,20 +223,28 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
-def _records(text: str, name: str) -> list[Row]:
-    if text.lstrip().startswith("["):
-        records = list(enumerate(parse_json(text, name), 1))
-    elif re.match(r"\s*\{\s*\n", text):
-        records = [(1, parse_json(text, name))]
-    else:
-        lines = enumerate(text.split("\n"), 1)
-        records = [(line, parse_json(record, name, line)) for line, record in lines if record.strip()]
-    for line, record in records:
+def _records(file: File, sample: str) -> Grid:
+    def numbered() -> Iterable[tuple[int, Any]]:
+        if sample.lstrip().startswith("["):
+            return enumerate(parse_json("".join(_lines(file)), file.name), 1)
+        if re.match(r"\s*\{\s*\n", sample):
+            return [(1, parse_json("".join(_lines(file)), file.name))]
+        lines = enumerate(_lines(file), 1)
+        return ((line, parse_json(text.rstrip(), file.name, line)) for line, text in lines if text.strip())
+
+    keys: dict[str, None] = {}
+    for line, record in numbered():
         if not isinstance(record, dict):
-            raise InputError(f"{name}: record {line} is not a JSON object. Give one object a line.")
-    header = list(dict.fromkeys(key for _, record in records for key in record))
-    rows = [Row(line, [_cell_text(record.get(key)) for key in header]) for line, record in records]
-    return [Row(0, header), *(row for row in rows if any(row.cells))]
+            raise InputError(f"{file.name}: record {line} is not a JSON object. Give one object a line.")
+        keys.update(dict.fromkeys(record))
+    header = Row(0, list(keys))
+
+    def all_rows() -> Iterator[Row]:
+        yield header
+        rows = (Row(line, [_cell_text(record.get(key)) for key in keys]) for line, record in numbered())
+        yield from (row for row in rows if any(row.cells))
+
+    return Grid(file.name, [header], all_rows)
 
 
 def _sheets(file: File) -> list[Grid]:
@@ -212,7 +264,7 @@ def _sheets(file: File) -> list[Grid]:
                 for row in rows:
                     row.cells.extend([""] * (width - len(row.cells)))
                 name = f"{file.name}, sheet '{sheet.title}'"
-                grids.append(Grid(name, rows[:_HEADER_SEARCH_ROWS], rows.copy))
+                grids.append(Grid(name, rows[:_HEADER_SEARCH_ROWS], rows.__iter__, sheet_title=sheet.title))
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, IndexError, SyntaxError, OSError) as error:
         raise InputError(f"{file.name} is not a sound XLSX workbook ({error}). Save it as XLSX or CSV.") from None
     return grids
