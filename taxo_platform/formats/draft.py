@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from taxo_platform.domain.concepts import Concept, Finding, Relation, TypedExample
 from taxo_platform.domain.errors import InputError
@@ -55,6 +56,15 @@ class Entry:
     external: bool = False
 
 
+class Standing(NamedTuple):
+    """A line that gives its concept's place as the labels on the way down to it."""
+
+    line: int
+    concept_id: str
+    labels: tuple[str, ...]
+    states_id: bool = False
+
+
 @dataclass
 class Draft:
     name: str
@@ -65,6 +75,8 @@ class Draft:
     version: str = ""
     license: str = ""
     examples: Iterable[TypedExample] | None = None
+    # Of level columns, paths and outlines, for an export to add to them.
+    standings: list[Standing] = field(default_factory=list)
 
     def entry(self, concept_id: str, line: int | None = None) -> Entry:
         entry = self.entries.get(concept_id)

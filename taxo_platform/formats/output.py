@@ -62,6 +62,15 @@ def guarded(value: object) -> str:
     return f"'{text}" if FORMULA.match(text) and not _is_number(value) else text
 
 
+def xlsx_text(value: object) -> str:
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    text = ILLEGAL_CHARACTERS_RE.sub("", _text(value))
+    if len(text) > _XLSX_CELL_LENGTH:
+        raise InputError(f"'{text[:40]}...' is too long for an XLSX cell. Write TSV or CSV instead.")
+    return text
+
+
 def write_tsv(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
     writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
     writer.writerow(columns)
@@ -96,7 +105,6 @@ def _json_lines(path: Path, columns: Sequence[str], rows: Rows) -> None:
 def _xlsx(path: Path, columns: Sequence[str], rows: Rows) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet()
@@ -105,10 +113,7 @@ def _xlsx(path: Path, columns: Sequence[str], rows: Rows) -> None:
     def cell(value: object) -> object:
         if value is None or isinstance(value, bool) or _is_number(value):
             return value
-        text = ILLEGAL_CHARACTERS_RE.sub("", _text(value))
-        if len(text) > _XLSX_CELL_LENGTH:
-            raise InputError(f"'{text[:40]}...' is too long for an XLSX cell. Write TSV or CSV instead.")
-        written = WriteOnlyCell(sheet, text)
+        written = WriteOnlyCell(sheet, xlsx_text(value))
         # openpyxl takes text that starts with "=" for a formula.
         written.data_type = "s"
         return written

@@ -53,7 +53,7 @@ def read_taxonomy(path: Path, options: ReadOptions = _DEFAULTS, *, name: str | N
     format_name = _OTHER_NAMES.get(chosen, chosen) or detect_format(source, options)
     if format_name not in FORMATS:
         raise InputError(f"The format '{chosen}' is unknown. Give --format one of: {', '.join(FORMATS)}.")
-    with _no_cycle_collection():
+    with no_cycle_collection():
         draft = FORMATS[format_name](source, options)
         language = working_language(draft, options.language)
         concepts = tidy(draft, language)
@@ -72,7 +72,7 @@ def read_taxonomy(path: Path, options: ReadOptions = _DEFAULTS, *, name: str | N
 
 
 @contextmanager
-def _no_cycle_collection() -> Iterator[None]:
+def no_cycle_collection() -> Iterator[None]:
     """Reading makes millions of objects and no garbage, and the collector would visit them over and over."""
     enabled = gc.isenabled()
     gc.disable()

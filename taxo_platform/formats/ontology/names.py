@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from urllib.parse import quote, unquote
 
 from taxo_platform.domain.errors import InputError
 from taxo_platform.formats.draft import Draft
@@ -9,6 +10,9 @@ from taxo_platform.formats.draft import Draft
 OBO = "http://purl.obolibrary.org/obo/"
 # Stands for the address of a file that uses relative IRIs, so that its ids do not depend on where it lies.
 UNKNOWN_BASE = "http://unknown.invalid/"
+# Exports put ids that are no addresses under this, after the taxonomy's name.
+EXPORT_BASE = "http://taxo.invalid/"
+_ADDRESS = re.compile(r'(?:[a-z][a-z0-9+.-]*://|urn:)[^\x00-\x20<>"{}|^`\\]+')
 _OBO_ID = re.compile(r"([A-Za-z][A-Za-z0-9]*(?:_[A-Za-z]+(?=_))*)_([^/#]+)")
 # Many unrelated vocabularies live on each of these, so the host alone names no publisher.
 _SHARED_HOST = re.compile(r"purl\.|w3id\.org|identifiers\.org|(www\.)?(w3\.org|ebi\.ac\.uk|semanticweb\.org)")
@@ -19,7 +23,23 @@ def short_id(iri: str) -> str:
     """OBO addresses become `GO:0008150`, so that a release has the same ids in every syntax."""
     if iri.startswith(OBO) and (match := _OBO_ID.fullmatch(iri, len(OBO))):
         return f"{match[1]}:{match[2]}"
+    if iri.startswith(EXPORT_BASE):
+        return unquote(iri.removeprefix(EXPORT_BASE).partition("/")[2])
     return iri.removeprefix(UNKNOWN_BASE)
+
+
+def export_address(name: str) -> str:
+    return EXPORT_BASE + quote(name, safe="")
+
+
+def full_iri(concept_id: str, base: str) -> str:
+    """The IRI whose `short_id` is this id."""
+    if _ADDRESS.fullmatch(concept_id):
+        return concept_id
+    address = OBO + concept_id.replace(":", "_", 1)
+    if re.fullmatch(r"\w+:[\w.-]+", concept_id, re.ASCII) and short_id(address) == concept_id:
+        return address
+    return base + quote(concept_id, safe="")
 
 
 def local_name(iri: str) -> str:
@@ -43,7 +63,8 @@ def mark_outsiders(draft: Draft, ontology: str, chosen: str | None) -> None:
             )
         return
     spaces = {concept_id: _namespace(concept_id) for concept_id in draft.entries}
-    if len(set(spaces.values())) < 2:
+    # An export declares only its own concepts.
+    if len(set(spaces.values())) < 2 or ontology.startswith(EXPORT_BASE):
         return
     # Imports are often declared bare, so described concepts count first.
     described = Counter(space for concept_id, space in spaces.items() if draft.entries[concept_id].texts)

@@ -73,7 +73,7 @@ class _Reader:
         if stanza == "term":
             self._term(start, clauses)
         elif stanza == "typedef":
-            values = {tag: _plain(value) for _, tag, value in clauses}
+            values = {tag: plain_value(value) for _, tag, value in clauses}
             self._relation_names[values.get("id", "")] = relation_name(values.get("name", ""))
         elif not stanza:
             self._header(clauses)
@@ -100,11 +100,11 @@ class _Reader:
         for line, tag, value in clauses:
             words = value.split()
             if tag == "ontology":
-                self._ontology = _plain(value)
+                self._ontology = plain_value(value)
             elif tag == "data-version":
-                draft.version = _plain(value)
+                draft.version = plain_value(value)
             elif tag == "import":
-                draft.note("import_skipped", f"The import {_plain(value)} was not fetched.", line)
+                draft.note("import_skipped", f"The import {plain_value(value)} was not fetched.", line)
             elif tag == "date":
                 self._check(line, tag, value, None)
                 draft.version = draft.version or value
@@ -113,7 +113,7 @@ class _Reader:
                 draft.license = _unescaped(quoted[1]) if quoted else words[1]
 
     def _term(self, start: int, clauses: Clauses) -> None:
-        ids = [(line, _first_id(value)) for line, tag, value in clauses if tag == "id"]
+        ids = [(line, first_id(value)) for line, tag, value in clauses if tag == "id"]
         if len(ids) > 1:
             raise InputError(f"{place(self.draft.name, ids[1][0])}: a second id in one term. Put [Term] before it.")
         if not ids or not ids[0][1]:
@@ -127,21 +127,21 @@ class _Reader:
             if tag in _WELL_FORMED:
                 self._check(line, tag, value, concept_id)
             elif tag == "is_a":
-                entry.parents[_first_id(value)] = line
+                entry.parents[first_id(value)] = line
             elif tag in _SYNONYM_TAGS or tag == "def":
                 entry.texts.append(self._quoted_text(line, tag, value, concept_id))
             elif tag == "name":
-                entry.texts.append((LABEL, _language(value), _plain(value)))
-            elif tag == "relationship" and len(words := _plain(value).split()) > 1:
+                entry.texts.append((LABEL, _language(value), plain_value(value)))
+            elif tag == "relationship" and len(words := plain_value(value).split()) > 1:
                 entry.relations += (Relation(words[0], short_id(words[1])),)
             elif tag == "is_obsolete":
-                entry.obsolete = _plain(value).lower() == "true"
+                entry.obsolete = plain_value(value).lower() == "true"
             elif tag == "replaced_by":
-                entry.replaced_by += (_first_id(value),)
+                entry.replaced_by += (first_id(value),)
             elif tag == "alt_id" and value:
-                self._merged.append((line, _first_id(value), concept_id))
-            elif tag == "intersection_of" and len(_plain(value).split()) == 1:
-                self._genera.append((line, entry, _first_id(value)))
+                self._merged.append((line, first_id(value), concept_id))
+            elif tag == "intersection_of" and len(plain_value(value).split()) == 1:
+                self._genera.append((line, entry, first_id(value)))
 
     def _quoted_text(self, line: int, tag: str, value: str, concept_id: str) -> Text:
         if quoted := _QUOTED.match(value):
@@ -189,12 +189,12 @@ def _check_not_cut(draft: Draft, last_line: int, stanza: str, clauses: Clauses) 
         )
 
 
-def _first_id(value: str) -> str:
+def first_id(value: str) -> str:
     word = value.partition(" ")[0].partition("\t")[0].partition("!")[0].partition("{")[0]
     return short_id(_unescaped(word))
 
 
-def _plain(value: str) -> str:
+def plain_value(value: str) -> str:
     """An unquoted value without its qualifiers and comment."""
     return _unescaped(_TRAILER.sub("", value, count=1) if "!" in value or "{" in value else value)
 

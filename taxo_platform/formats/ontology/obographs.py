@@ -10,13 +10,16 @@ from taxo_platform.formats.ontology.names import local_name
 from taxo_platform.formats.ontology.obo import synonym_text
 from taxo_platform.formats.ontology.statements import Statements, draft_of
 
-_PARENT_EDGES = {"is_a", "rdfs:subClassOf", v.SUBCLASS_OF}
+PARENT_EDGES = {"is_a", "rdfs:subClassOf", v.SUBCLASS_OF}
 _PROPERTY_EDGES = {"subPropertyOf", "inverseOf", "type"}
 
 
 def read_obographs(source: Source, options: ReadOptions) -> Draft:
     name = source.file.name
-    document = parse_json(source.file.text(), name)
+    return draft_of(graph_statements(parse_json(source.file.text(), name), name), options)
+
+
+def graph_statements(document: Any, name: str) -> Statements:
     statements = Statements(name)
     try:
         for number, graph in enumerate(document.get("graphs", [document])):
@@ -27,7 +30,7 @@ def read_obographs(source: Source, options: ReadOptions) -> Draft:
     except (KeyError, TypeError, AttributeError) as error:
         fault = f"an entry lacks {error}" if isinstance(error, KeyError) else "a value is of the wrong kind"
         raise InputError(f"{name} is not valid OBO Graphs JSON: {fault}. Export it again.") from None
-    return draft_of(statements, options)
+    return statements
 
 
 def _add_header(statements: Statements, graph: dict[str, Any]) -> None:
@@ -47,12 +50,14 @@ def _add_graph(statements: Statements, graph: dict[str, Any]) -> None:
             raise InputError(f"{statements.name}: {iri} has the unknown type '{kind}'. Export the file again.")
         if kind == "CLASS":
             links[v.TYPE].append((iri, v.OWL + "Class"))
+        elif kind == "PROPERTY":
+            links[v.TYPE].append((iri, v.OWL + "ObjectProperty"))
         if node.get("lbl"):
             statements.literals[v.RDFS + "label"].append((iri, _text(node["lbl"]), ""))
         _add_meta(statements, iri, node.get("meta") or {})
     for edge in graph.get("edges") or ():
         subject, predicate, target = _text(edge["sub"]), _text(edge["pred"]), _text(edge["obj"])
-        if predicate in _PARENT_EDGES:
+        if predicate in PARENT_EDGES:
             links[v.SUBCLASS_OF].append((subject, target))
         elif predicate not in _PROPERTY_EDGES:
             statements.restrictions.append((subject, predicate, target))

@@ -29,25 +29,39 @@ class _Literal(NamedTuple):
     language: str
 
 
-class _Node(NamedTuple):
+class Node(NamedTuple):
     kind: str
     line: int
-    # Each is an IRI, a _Literal or a _Node.
+    # Each is an IRI, a _Literal or a Node.
     parts: list
+    # Where it opens and where it closes in the text, or in the bytes of XML.
+    start: int = 0
+    end: int = 0
 
 
 def read_functional(source: Source, options: ReadOptions) -> Draft:
-    return _draft(_functional_nodes(source.file.text(), source.file.name), source.file.name, options)
+    name = source.file.name
+    return draft_of(statements_of(functional_nodes(source.file.text(), name), name), options)
 
 
 def read_owl_xml(source: Source, options: ReadOptions) -> Draft:
-    return _draft(_XmlTree().parse(checked_xml(source.file), source.file.name), source.file.name, options)
+    name = source.file.name
+    return draft_of(statements_of(xml_nodes(checked_xml(source.file), name), name), options)
 
 
-def _functional_nodes(text: str, name: str) -> Iterator[_Node]:
+def xml_nodes(content: bytes, name: str) -> list[Node]:
+    """Each axiom, and the ontology itself last. The content must have passed `checked_xml`."""
+    return _XmlTree().parse(content, name)
+
+
+def without_annotations(node: Node) -> list:
+    return [part for part in node.parts if not (isinstance(part, Node) and part.kind == "Annotation")]
+
+
+def functional_nodes(text: str, name: str) -> Iterator[Node]:
     """Each axiom as soon as it is complete, and the ontology itself last."""
     prefixes = dict(_STANDARD_PREFIXES)
-    stack = [_Node("", 0, [])]
+    stack = [Node("", 0, [])]
     line, counted = 1, 0
     for token in _TOKEN.finditer(text):
         kind = token.lastgroup
@@ -63,7 +77,7 @@ def _functional_nodes(text: str, name: str) -> Iterator[_Node]:
             if node.kind == "Prefix" and [type(part) for part in node.parts] == [str, str]:
                 prefixes[node.parts[0].rstrip(":")] = node.parts[1]
             elif stack[-1].kind in ("", "Ontology"):
-                yield node
+                yield node._replace(end=token.end())
             else:
                 stack[-1].parts.append(node)
         elif kind:
@@ -74,7 +88,7 @@ def _functional_nodes(text: str, name: str) -> Iterator[_Node]:
                     f"{place(name, line)}: '{token[kind]}' has no partner. "
                     "The file may be cut short; otherwise mend that line."
                 )
-            stack.append(_Node(token["open"] or "Group", line, []))
+            stack.append(Node(token["open"] or "Group", line, [], token.start(kind)))
     if len(stack) > 1:
         raise InputError(
             f"{place(name, stack[-1].line)}: '{stack[-1].kind}(' is never closed, "
@@ -91,11 +105,11 @@ class _XmlTree:
     def __init__(self) -> None:
         self._prefixes = dict(_STANDARD_PREFIXES)
         self._base = ""
-        self._stack: list[tuple[_Node, dict[str, str], list[str]]] = []
-        self._axioms: list[_Node] = []
+        self._stack: list[tuple[Node, dict[str, str], list[str]]] = []
+        self._axioms: list[Node] = []
         self._parser = expat.ParserCreate(namespace_separator=" ")
 
-    def parse(self, content: bytes, name: str) -> list[_Node]:
+    def parse(self, content: bytes, name: str) -> list[Node]:
         self._parser.buffer_text = True
         self._parser.StartElementHandler = self._start
         self._parser.EndElementHandler = self._end
@@ -107,7 +121,7 @@ class _XmlTree:
         return self._axioms
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        node = _Node(tag.rpartition(" ")[2], self._parser.CurrentLineNumber, [])
+        node = Node(tag.rpartition(" ")[2], self._parser.CurrentLineNumber, [], self._parser.CurrentByteIndex)
         if not self._stack:
             node.parts.extend(attributes[key] for key in ("ontologyIRI", "versionIRI") if key in attributes)
             self._base = attributes.get(f"{_XML} base") or attributes.get("ontologyIRI", "")
@@ -119,7 +133,8 @@ class _XmlTree:
         if node.kind == "Prefix":
             self._prefixes[attributes.get("name", "")] = attributes.get("IRI", "")
         elif len(self._stack) < 2:
-            self._axioms.append(node._replace(parts=[text.strip()]) if node.kind == "Import" else node)
+            parts = [text.strip()] if node.kind == "Import" else node.parts
+            self._axioms.append(node._replace(parts=parts, end=self._parser.CurrentByteIndex))
         else:
             above = self._stack[-1][0]
             part = self._part(node, attributes, text)
@@ -127,7 +142,7 @@ class _XmlTree:
                 node._replace(parts=[part]) if above.kind == "Declaration" and part is not node else part
             )
 
-    def _part(self, node: _Node, attributes: dict[str, str], text: str) -> _Node | _Literal | str:
+    def _part(self, node: Node, attributes: dict[str, str], text: str) -> Node | _Literal | str:
         if node.kind == "Literal":
             return _Literal(text, attributes.get(f"{_XML} lang", "").lower())
         if "abbreviatedIRI" in attributes or node.kind == "AbbreviatedIRI":
@@ -144,25 +159,26 @@ class _XmlTree:
         return self._base + iri if cut_off else urljoin(self._base, iri)
 
 
-def _draft(nodes: Iterable[_Node], name: str, options: ReadOptions) -> Draft:
+def statements_of(nodes: Iterable[Node], name: str) -> Statements:
     statements = Statements(name)
     ontology = "_:ontology"
     header = []
     for node in nodes:
-        parts = [part for part in node.parts if not (isinstance(part, _Node) and part.kind == "Annotation")]
-        match node.kind, parts:
+        match node.kind, without_annotations(node):
             case "AnnotationAssertion", [str(predicate), str(subject), value]:
                 _annotate(statements, subject, predicate, value)
             case "SubClassOf", [str(child), superclass]:
                 _add_superclass(statements, child, superclass)
-            case "Declaration", [_Node("Class", _, [str(iri)])]:
+            case "Declaration", [Node("Class", _, [str(iri)])]:
                 statements.links[v.TYPE].append((iri, v.OWL + "Class"))
                 statements.lines.setdefault(iri, node.line)
+            case "Declaration", [Node("ObjectProperty", _, [str(iri)])]:
+                statements.links[v.TYPE].append((iri, v.OWL + "ObjectProperty"))
             case "ClassAssertion", [str(kind), str(individual)]:
                 statements.links[v.TYPE].append((individual, kind))
             case "ObjectPropertyAssertion" | "DataPropertyAssertion", [str(predicate), str(subject), value]:
                 _annotate(statements, subject, predicate, value)
-            case "EquivalentClasses", [str(named), _Node("ObjectIntersectionOf", _, members)]:
+            case "EquivalentClasses", [str(named), Node("ObjectIntersectionOf", _, members)]:
                 statements.genera += [(named, member) for member in members if isinstance(member, str)]
             case "Annotation", [str(predicate), value]:
                 header.append((predicate, value))
@@ -172,7 +188,7 @@ def _draft(nodes: Iterable[_Node], name: str, options: ReadOptions) -> Draft:
                 header += [(v.OWL + "versionIRI", version) for version in versions]
     for predicate, value in [(v.TYPE, v.OWL + "Ontology"), *header]:
         _annotate(statements, ontology, predicate, value)
-    return draft_of(statements, options)
+    return statements
 
 
 def _annotate(statements: Statements, subject: str, predicate: str, value: object) -> None:
@@ -183,10 +199,10 @@ def _annotate(statements: Statements, subject: str, predicate: str, value: objec
 
 
 def _add_superclass(statements: Statements, child: str, superclass: object) -> None:
-    joint = isinstance(superclass, _Node) and superclass.kind == "ObjectIntersectionOf"
-    for member in superclass.parts if isinstance(superclass, _Node) and joint else [superclass]:
+    joint = isinstance(superclass, Node) and superclass.kind == "ObjectIntersectionOf"
+    for member in superclass.parts if isinstance(superclass, Node) and joint else [superclass]:
         match member:
             case str(parent):
                 statements.links[v.SUBCLASS_OF].append((child, parent))
-            case _Node("ObjectSomeValuesFrom", _, [str(relation), str(target)]):
+            case Node("ObjectSomeValuesFrom", _, [str(relation), str(target)]):
                 statements.restrictions.append((child, relation, target))

@@ -24,7 +24,7 @@ _UNUSED_LINKS = {v.OWL + "annotatedSource", v.OWL + "annotatedProperty", v.OWL +
 
 def read_rdf_xml(source: Source, options: ReadOptions) -> Draft:
     content = checked_xml(source.file)
-    statements = _parse(content, "RDF_XML", source.file.name)
+    statements = parse_statements(content, "RDF_XML", source.file.name)
     statements.lines = _subject_lines(content, _XML_SUBJECT)
     return draft_of(statements, options)
 
@@ -42,17 +42,17 @@ def read_json_ld(source: Source, options: ReadOptions) -> Draft:
     text = source.file.text()
     # This gives a line for any fault, and refuses nesting that could exhaust the other parser's stack.
     parse_json(text, source.file.name)
-    return draft_of(_parse(text.encode(), "JSON_LD", source.file.name), options)
+    return draft_of(parse_statements(text.encode(), "JSON_LD", source.file.name), options)
 
 
 def _read_text(source: Source, options: ReadOptions, syntax: str) -> Draft:
     content = source.file.text().encode()
-    statements = _parse(content, syntax, source.file.name)
+    statements = parse_statements(content, syntax, source.file.name)
     statements.lines = _subject_lines(content, _TURTLE_SUBJECT)
     return draft_of(statements, options)
 
 
-def _parse(content: bytes, syntax: str, name: str) -> Statements:
+def parse_statements(content: bytes, syntax: str, name: str) -> Statements:
     from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
     if content.count(b"<<(") + content.count(b'parseType="Triple"') > _MAX_TRIPLE_TERMS:

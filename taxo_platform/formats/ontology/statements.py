@@ -37,20 +37,17 @@ class Statements:
             yield from ((subject, text) for subject, text, _ in self.literals.get(name, ()))
 
 
-def draft_of(statements: Statements, options: ReadOptions) -> Draft:
-    typed: dict[str, set[str]] = defaultdict(set)
-    for subject, kind in statements.linked(v.TYPE):
-        typed[kind].add(subject)
-    classes, skos_concepts = _classes(statements, typed), _skos_concepts(statements, typed)
-    # A thesaurus often declares a few classes for its own bookkeeping, and an ontology a few SKOS concepts.
-    is_thesaurus = len(skos_concepts) > len(classes)
+def concept_iris(statements: Statements) -> tuple[set[str], bool]:
+    """The concepts that are declared, and whether they are those of a SKOS thesaurus."""
+    return _concepts(statements, _typed(statements))
 
+
+def draft_of(statements: Statements, options: ReadOptions) -> Draft:
+    typed = _typed(statements)
+    iris, is_thesaurus = _concepts(statements, typed)
     draft = Draft(statements.name)
     lines = statements.lines
-    entries = {
-        iri: draft.entry(short_id(iri), lines.get(iri) or lines.get(local_name(iri)))
-        for iri in (skos_concepts if is_thesaurus else classes)
-    }
+    entries = {iri: draft.entry(short_id(iri), lines.get(iri) or lines.get(local_name(iri))) for iri in iris}
     _add_texts(statements, entries)
     _add_parents(statements, entries, typed, is_thesaurus)
     _add_obsoletions(statements, entries, typed)
@@ -64,6 +61,19 @@ def draft_of(statements: Statements, options: ReadOptions) -> Draft:
         for iri, entry in entries.items():
             entry.texts.append((v.TEXT_KINDS[v.RDFS + "label"], "", local_name(iri)))
     return draft
+
+
+def _typed(statements: Statements) -> dict[str, set[str]]:
+    typed: dict[str, set[str]] = defaultdict(set)
+    for subject, kind in statements.linked(v.TYPE):
+        typed[kind].add(subject)
+    return typed
+
+
+def _concepts(statements: Statements, typed: dict[str, set[str]]) -> tuple[set[str], bool]:
+    classes, skos_concepts = _classes(statements, typed), _skos_concepts(statements, typed)
+    # A thesaurus often declares a few classes for its own bookkeeping, and an ontology a few SKOS concepts.
+    return (skos_concepts, True) if len(skos_concepts) > len(classes) else (classes, False)
 
 
 def _named(nodes: Iterable[str]) -> set[str]:
@@ -145,6 +155,16 @@ def _add_obsoletions(statements: Statements, entries: dict[str, Entry], typed: d
             entries[subject].replaced_by += (short_id(successor),)
 
 
+def relation_names(statements: Statements, properties: set[str]) -> dict[str, str]:
+    """What each property is called as a relation."""
+    names = {name: local_name(name) if short_id(name) == name else short_id(name) for name in properties}
+    labels = [row for row in statements.literals.get(v.RDFS + "label", ()) if row[0] in properties]
+    for name, label, language in sorted(labels, reverse=True):
+        if language[:2] in ("", "en") and name not in v.SKOS_RELATIONS:
+            names[name] = relation_name(label)
+    return names
+
+
 def _add_relations(statements: Statements, entries: dict[str, Entry]) -> None:
     found = list(statements.restrictions)
     for name, pairs in statements.links.items():
@@ -152,12 +172,7 @@ def _add_relations(statements: Statements, entries: dict[str, Entry]) -> None:
             found += ((subject, name, target) for subject, target in pairs)
         elif not name.startswith(v.STRUCTURAL) and name not in v.REPLACED_BY:
             found += ((subject, name, target) for subject, target in pairs if target in entries)
-    used = {name for _, name, _ in found}
-    names = {name: local_name(name) if short_id(name) == name else short_id(name) for name in used}
-    labels = [row for row in statements.literals.get(v.RDFS + "label", ()) if row[0] in used] if used else []
-    for name, label, language in sorted(labels, reverse=True):
-        if language[:2] in ("", "en") and name not in v.SKOS_RELATIONS:
-            names[name] = relation_name(label)
+    names = relation_names(statements, {name for _, name, _ in found})
     by_subject = defaultdict(list)
     for subject, name, target in found:
         if subject in entries and not target.startswith(BLANK):

@@ -20,6 +20,11 @@ _NO = {"false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"}
 
 
 def read_table(source: Source, options: ReadOptions) -> Draft:
+    return read_sheet(source, options)[0]
+
+
+def read_sheet(source: Source, options: ReadOptions) -> tuple[Draft, Sheet, list[str]]:
+    """The draft, the table that it comes from, and the id of each row's concept ("" for a row without one)."""
     named = {re.sub("^parent$", "parents", role.lower()): header for role, header in options.columns.items()}
     identity = named.pop("id") if named.get("id") in IDENTITIES else None
     sheet = open_sheet(source.file, named)
@@ -40,7 +45,7 @@ def read_table(source: Source, options: ReadOptions) -> Draft:
     for row, concept_id in zip(table.rows, ids, strict=True):
         if concept_id:
             _describe(draft, sheet, row, concept_id)
-    return draft
+    return draft, sheet, ids
 
 
 def _declare(draft: Draft, sheet: Sheet) -> list[str]:

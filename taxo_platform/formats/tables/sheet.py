@@ -34,6 +34,14 @@ class Sheet:
             return self.cell(row, "id")
         return self.cell(row, "label") or next(filter(None, self.translated_labels(row)), "")
 
+    def other_columns(self) -> dict[int, str]:
+        """The header of each filled column that says something of a concept which is not read."""
+        columns, table = self.columns, self.table
+        read: set[int | None] = {at for role, at in columns.roles.items() if role != "code"}
+        read.update(*columns.levels, (at for _, _, at in columns.translated))
+        filled = (at for at in range(len(table.header)) if at not in read and any(row.cells[at] for row in table.rows))
+        return {at: table.header[at] or f"column {at + 1}" for at in filled}
+
     def translated_labels(self, row: Row) -> list[str]:
         return [one_line(row.cells[at]) for role, _, at in self.columns.translated if role == "label"]
 

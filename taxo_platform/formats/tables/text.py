@@ -87,6 +87,15 @@ def _steps(lines: Iterable[tuple[int, str]]) -> list[Step]:
     return [step for step in steps if step[2] and not (comments and step[1] == 1)]
 
 
+def item_start(line: str) -> str:
+    """What stands before the label on a line of an outline."""
+    if heading := _HEADING.match(line):
+        return line[: heading.start(2)]
+    label = _INDENT.sub("", line)
+    bullet = _BULLET.match(label)
+    return line[: len(line) - len(label)] + (bullet[0] if bullet else "")
+
+
 def looks_like_paths(lines: Sequence[str]) -> bool:
     content = [line.strip() for line in lines if not line.startswith("#")]
     if not content or any(line.count("\t") > 1 for line in content):
@@ -129,7 +138,8 @@ def _with_ids(draft: Draft, lines: list[tuple[int, str]]) -> list[tuple[int, str
         matches = [(number, pattern.fullmatch(line)) for number, line in lines]
         rows = [(number, match[1].strip('"'), match[2]) for number, match in matches if match]
         # The first word of a bare path recurs from line to line, and an id does not.
-        if len({key for _, key, _ in rows}) <= 0.7 * len(lines):
+        keys = {key for _, key, _ in rows}
+        if len(keys) <= 0.7 * len(lines) and not (len(rows) == len(lines) and _name_one_concept_each(rows)):
             continue
         for (number, line), (_, match) in zip(lines, matches, strict=True):
             if not match and number > rows[0][0]:
@@ -141,6 +151,12 @@ def _with_ids(draft: Draft, lines: list[tuple[int, str]]) -> list[tuple[int, str
                 draft.note("skipped_row", f"'{line[:60]}' was taken for a title and skipped.", number)
         return rows
     return []
+
+
+def _name_one_concept_each(rows: list[tuple[int, str, str]]) -> bool:
+    """An id does recur where its concept has several parents, but then always before the same last step."""
+    ends = {(key, path.rpartition(" > ")[2]) for _, key, path in rows}
+    return 1 < len(ends) == len({key for key, _ in ends})
 
 
 def _is_header(trails: list[Trail]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from taxo_platform.formats import limits
-from taxo_platform.formats.draft import Draft, place
+from taxo_platform.formats.draft import Draft, Standing, place
 from taxo_platform.formats.tables.spelling import commonest, loosely
 
 Path = tuple[str, ...]
@@ -25,11 +25,15 @@ class Trail(NamedTuple):
     ids: Path
 
 
-def split_path(paths: Sequence[str]) -> list[Path]:
-    """Split at one separator for the whole file, so that "Audio/Video" survives where ">" is used."""
+def path_separator(paths: Sequence[str]) -> str:
+    """One separator for the whole file, so that "Audio/Video" survives where ">" is used."""
     counts = {separator: sum(separator in path for path in paths) for separator in _PATH_SEPARATORS}
     most = max(counts.values())
-    separator = next(separator for separator, count in counts.items() if count * 2 >= most)
+    return next(separator for separator, count in counts.items() if count * 2 >= most)
+
+
+def split_path(paths: Sequence[str]) -> list[Path]:
+    separator = path_separator(paths)
     return [tuple(filter(None, map(str.strip, path.split(separator)))) for path in paths]
 
 
@@ -71,6 +75,7 @@ def add_trails(draft: Draft, trails: Sequence[Trail], identity: str | None = Non
                 entry.parents.setdefault(above, line)
             above = concept_id
         ends.append(above)
+        draft.standings.append(Standing(line, above, labels, bool(keys and keys[-1])))
     return ends
 
 
