@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import accuracy, reading, speed
+from benchmarks import accuracy, learning, reading, speed
 from benchmarks.bench import Bench
 from taxo_platform import Workspace
 from taxo_platform.runtime.postgres import EmbeddedPostgres
@@ -15,6 +15,14 @@ from taxo_platform.runtime.postgres import EmbeddedPostgres
 # From the quickest to the slowest.
 PARTS = {
     "fast": accuracy.fast,
+    "extraction": learning.extraction,
+    "induction": learning.induction,
+    "statements": learning.statements,
+    "typing": learning.typing,
+    "typing-speed": learning.typing_speed,
+    "published-row": learning.published_row,
+    "few-shots": learning.few_shots,
+    "statements-best": learning.statements_at_best,
     "refresh": reading.refreshing,
     "reading": reading.ingesting,
     "speed": speed.placing,

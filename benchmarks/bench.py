@@ -13,7 +13,8 @@ from taxo_platform.domain.table import Table
 from taxo_platform.formats import read_rows, write_table
 
 _SHORT_NAMES = {"wu_palmer": "wu&p", "calibration_error": "calib", "precision_surest_fifth": "surest"}
-_SCORED = ("hit@", "mrr", "wu_palmer", "calibration", "precision", "map@", "sibling_p@", "parent_p@")
+_SCORED: tuple[str, ...] = ("hit@", "mrr", "wu_palmer", "calibration", "precision", "map@", "sibling_p@", "parent_p@")
+_SCORED += ("macro_f1", "edge_f1", "term_f1", "position")
 
 
 @dataclass

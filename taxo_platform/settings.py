@@ -16,6 +16,7 @@ class Settings:
     model_store: str | None = None
     encoder: str | None = None
     language_model: str | None = None
+    endpoint: str | None = None
     import_folders: tuple[Path, ...] = ()
     private_hosts: tuple[str, ...] = ()
 
@@ -33,6 +34,7 @@ class Settings:
             model_store=value("MODEL_STORE"),
             encoder=value("ENCODER"),
             language_model=value("LANGUAGE_MODEL"),
+            endpoint=value("ENDPOINT"),
             import_folders=tuple(Path(p).expanduser().resolve() for p in values("IMPORT_FOLDERS", os.pathsep)),
             private_hosts=tuple(values("PRIVATE_HOSTS", ",")),
         )
@@ -45,6 +47,7 @@ class Settings:
             "TAXO_MODEL_STORE": self.model_store or "",
             "TAXO_ENCODER": self.encoder or "",
             "TAXO_LANGUAGE_MODEL": self.language_model or "",
+            "TAXO_ENDPOINT": self.endpoint or "",
             "TAXO_IMPORT_FOLDERS": os.pathsep.join(map(str, self.import_folders)),
             "TAXO_PRIVATE_HOSTS": ",".join(self.private_hosts),
         }

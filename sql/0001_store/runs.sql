@@ -44,9 +44,11 @@ CREATE TABLE taxo_store.models (
     release integer NOT NULL,
     run_id bigint NOT NULL REFERENCES taxo_store.runs,
     effort text NOT NULL CHECK (effort IN ('fast', 'best')),
-    method text NOT NULL CHECK (method IN ('default', 'paper')),
+    method text NOT NULL CHECK (method IN ('default', 'paper', 'typing')),
     -- Set for an adapter from `taxo pretrain`, which places nothing by itself.
     name text,
+    -- Of the types and examples that a typing model was made from, and serves again.
+    digest text,
     encoder text NOT NULL,
     encoder_revision text NOT NULL,
     language_model text,

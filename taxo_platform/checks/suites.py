@@ -46,7 +46,7 @@ RELEASE = Suite(
 
 _PARENTS = """(SELECT DISTINCT taxonomy, id, label, unnest(
                    parent_id || ARRAY(SELECT a ->> 'id' FROM jsonb_array_elements(alternatives) a)) AS parent_id
-               FROM {batch} WHERE parent_id IS NOT NULL) b"""
+               FROM {batch} WHERE parent_id IS NOT NULL AND taxonomy IS NOT NULL) b"""
 _SAME_CONCEPT = "c.taxonomy = (SELECT min(taxonomy) FROM $proposals) AND c.id = b.parent_id"
 
 PROPOSALS = Suite(
@@ -63,12 +63,13 @@ PROPOSALS = Suite(
         Check(
             "parents_exist",
             f"""SELECT b.label, b.parent_id FROM {_PARENTS}
-                WHERE NOT EXISTS (SELECT FROM taxo.concepts c WHERE {_SAME_CONCEPT})
+                WHERE NOT EXISTS (SELECT FROM taxo.expanded_concepts c WHERE {_SAME_CONCEPT})
                   AND NOT EXISTS (SELECT FROM $proposals p WHERE 'proposal:' || p.id = b.parent_id)""",
         ),
         Check(
             "parents_not_obsolete",
-            f"SELECT b.label, b.parent_id FROM {_PARENTS} JOIN taxo.concepts c ON {_SAME_CONCEPT} WHERE c.obsolete",
+            f"""SELECT b.label, b.parent_id FROM {_PARENTS}
+                JOIN taxo.expanded_concepts c ON {_SAME_CONCEPT} WHERE c.obsolete""",
         ),
         # An existing concept never hangs under a new one, so a cycle could only run through the batch itself.
         Check(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from taxo_platform.cli import demo, generation, placement, review, servers, sources
+from taxo_platform.cli import demo, generation, learning, placement, review, servers, sources
 from taxo_platform.cli.output import printable
 from taxo_platform.domain.errors import TaxoError
 from taxo_platform.progress import log
@@ -38,11 +38,19 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         placement.activate,
     ),
     "Generate terms": (generation.expand, generation.construct),
+    "Types, relations and text": (
+        learning.type_,
+        learning.isa,
+        learning.induce,
+        learning.relate,
+        learning.extract,
+        learning.probe,
+    ),
     "Review and export": review.COMMANDS,
 }
 for panel, commands in _PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(command.__name__.strip("_").replace("_", "-"), rich_help_panel=panel)(command)
 
 
 class _Messages(logging.Handler):

@@ -26,6 +26,9 @@ def _writable(path: Path | None) -> Path | None:
 
 
 Name = Annotated[str, Argument(metavar="NAME", help="The taxonomy.", show_default=False)]
+TermsFile = Annotated[
+    Path, Argument(help="One label a line, or a table with label and perhaps id, definition, context.")
+]
 Output = Annotated[
     Path | None, Option("--output", "-o", callback=_writable, help="Write a .tsv, .csv, .jsonl or .xlsx file.")
 ]

@@ -3,7 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count, islice
 from pathlib import Path
 
 from rich import box
@@ -20,15 +21,21 @@ _ROWS_ON_A_TERMINAL = 2000
 
 def show(table: Table, output: Path | None = None, *, for_people: Table | None = None) -> None:
     """`for_people` is a narrower form of the table, for a terminal."""
+    shown = for_people if for_people and not output and sys.stdout.isatty() else table
+    show_rows(shown.columns, shown.rows, output)
+
+
+def show_rows(columns: Sequence[str], rows: Iterable[Sequence[object]], output: Path | None) -> None:
     from taxo_platform.formats import write_table, write_tsv
 
     if output:
-        write_table(output, table.columns, table.rows)
-        log.info("Wrote %s rows to %s", f"{len(table.rows):,}", output)
+        counter = count()
+        write_table(output, columns, (row for row, _ in zip(rows, counter, strict=False)))
+        log.info("Wrote %s rows to %s", f"{next(counter):,}", output)
     elif sys.stdout.isatty():
-        draw(for_people or table)
+        draw(Table(columns, list(islice(rows, _ROWS_ON_A_TERMINAL + 1))))
     else:
-        write_tsv(sys.stdout, table.columns, table.rows)
+        write_tsv(sys.stdout, columns, rows)
 
 
 def draw(table: Table) -> None:
@@ -39,7 +46,7 @@ def draw(table: Table) -> None:
         drawn.add_row(*(Text(printable(_cell(value))) for value in row))
     Console(width=None if sys.stdout.isatty() else 120).print(drawn)
     if len(table.rows) > _ROWS_ON_A_TERMINAL:
-        log.info("... of %s rows. Get them all with --output, or through a pipe.", f"{len(table.rows):,}")
+        log.info("... and more rows. Get them all with --output, or through a pipe.")
 
 
 def metrics_table(metrics: Mapping[str, float]) -> Table:

@@ -18,6 +18,7 @@ from taxo_platform.cli.common import (
     Retrieved,
     Seed,
     Shuffles,
+    TermsFile,
     workspace,
 )
 from taxo_platform.cli.output import metrics_table, say_metrics, show
@@ -30,9 +31,7 @@ if TYPE_CHECKING:
 
 def place(
     name: Name,
-    terms: Annotated[
-        Path, Argument(help="One label a line, or a table with label and perhaps id, definition, context.")
-    ],
+    terms: TermsFile,
     top: Annotated[int, Option(help="Parents to rank for each term.")] = 5,
     existing_only: Annotated[
         bool, Option("--existing-only", help="Never put a new term under another. This version never does.")

@@ -43,3 +43,8 @@ class Proposal:
 def proposed_id(key: object) -> str:
     """The id by which a concept that is only proposed is named as a parent."""
     return f"{PROPOSED}{key}"
+
+
+def term_as_parent(term: Term) -> str:
+    """The same for another term of one batch, until the batch has its ids in the store."""
+    return proposed_id(f"term:{term.id}")

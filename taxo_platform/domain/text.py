@@ -37,6 +37,11 @@ def words(text: str) -> list[str]:
     return [_singular(word) if word[-1] == "s" and len(word) > 3 else word for word in _WORD.findall(folded)]
 
 
+def plain_words(text: str) -> list[str]:
+    """The words of a text in lower case, with their endings."""
+    return _WORD.findall(text.casefold())
+
+
 def stems(label: str) -> str:
     """A label's words, in the form that singular and plural share."""
     return _LEFT_BY_PLURAL.sub("", " ".join(words(label)) + " ").replace("ie ", "y ").strip()

@@ -13,7 +13,7 @@ from peft import set_peft_model_state_dict
 
 from taxo_platform.models import adapters
 from taxo_platform.models.artifacts import ModelStore
-from taxo_platform.models.causal import CausalModel
+from taxo_platform.models.local import LocalModel
 from taxo_platform.models.prompts import Example
 from taxo_platform.progress import log
 
@@ -49,7 +49,7 @@ class Record:
 class Tuning:
     """Takes over the model's network, and leaves in it the weights that were best on held-out examples."""
 
-    def __init__(self, model: CausalModel, start: bytes | None, store: ModelStore, checkpoint: str, seed: int) -> None:
+    def __init__(self, model: LocalModel, start: bytes | None, store: ModelStore, checkpoint: str, seed: int) -> None:
         self._model, self._store, self._checkpoint, self._seed = model, store, checkpoint, seed
         with torch.random.fork_rng():
             torch.manual_seed(seed)
@@ -128,8 +128,8 @@ class Tuning:
     def _losses(self, examples: Sequence[Example]) -> Iterator[torch.Tensor]:
         """A loss for each pass through the model. Prompts are read, and only answers are learned."""
         waiting, scores = list(examples), torch.empty(0, device=self._model.device)
-        for tree in self._model.trees(example.question for example in examples):
-            scores, losses = torch.cat([scores, tree.log_probabilities(self._model.network)]), []
+        for found in self._model.passes(example.question for example in examples):
+            scores, losses = torch.cat([scores, found]), []
             while waiting and len(scores) > len(waiting[0].rivals):
                 example = waiting.pop(0)
                 own, scores = scores[: 1 + len(example.rivals)], scores[1 + len(example.rivals) :]

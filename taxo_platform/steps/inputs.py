@@ -22,7 +22,7 @@ Terms = File | Iterable[str | Term]
 def terms_from(context: Context, given: Terms) -> list[Term]:
     """A string is a file's path; labels come in a list."""
     if isinstance(given, str | PathLike):
-        return read_terms(_path(context, given))
+        return read_terms(path_of(context, given))
     terms = [item if isinstance(item, Term) else Term(str(n), item.strip()) for n, item in enumerate(given, 1)]
     if not terms:
         raise InputError("No terms were given.")
@@ -57,7 +57,7 @@ def seed_sets(
             (*parts(row.get("negatives", "")), *negatives),
             id=row.get("id") or str(number),
         )
-        for number, row in enumerate(read_rows(_path(context, file), ["seeds"]), 1)
+        for number, row in enumerate(read_rows(path_of(context, file), ["seeds"]), 1)
     ]
     if not sets or len({seed_set.id for seed_set in sets}) < len(sets):
         raise InputError(f"{file} needs one or more rows of seeds, each with an id of its own if it has ids.")
@@ -66,7 +66,7 @@ def seed_sets(
 
 def true_parents(context: Context, file: File, terms: Sequence[Term]) -> dict[str, tuple[str, ...]]:
     """Each term's parents as the file names them. Its rows go with terms by id, or else by label."""
-    rows = read_rows(_path(context, file), ["parents"])
+    rows = read_rows(path_of(context, file), ["parents"])
     key = "id" if rows and "id" in rows[0] else "label"
     given: dict[str | None, tuple[str, ...]] = {}
     for row in rows:
@@ -80,7 +80,7 @@ def true_parents(context: Context, file: File, terms: Sequence[Term]) -> dict[st
 def known_members(context: Context, file: File) -> Mapping[str, list[KnownMember]]:
     """By the id of their set of seeds; under "" if the file has no ids."""
     members = defaultdict(list)
-    for row in read_rows(_path(context, file), ["names"]):
+    for row in read_rows(path_of(context, file), ["names"]):
         members[row.get("id", "")].append(KnownMember(parts(row["names"]), parts(row.get("parents", ""))))
     if not members:
         raise InputError(f"{file} lists no members under its header.")
@@ -100,5 +100,5 @@ def parts(cell: str) -> tuple[str, ...]:
     return tuple(part.strip() for part in cell.split("|") if part.strip())
 
 
-def _path(context: Context, file: File) -> Path:
+def path_of(context: Context, file: File) -> Path:
     return confine(Path(file), context.access)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from taxo_platform.checks.suites import PROPOSALS
-from taxo_platform.domain.proposals import PROPOSED, Proposal, proposed_id
+from taxo_platform.domain.proposals import PROPOSED, Proposal, proposed_id, term_as_parent
 from taxo_platform.steps.context import Context
 from taxo_platform.steps.run import Run
 from taxo_platform.store import batches
@@ -40,7 +40,7 @@ def numbered(context: Context, proposals: Sequence[Proposal]) -> dict[int, Propo
     """By their ids in the store. A parent that is another of the terms is named by that id from here on."""
     with context.database.transaction() as connection:
         batch = dict(zip(batches.new_ids(connection, len(proposals)), proposals, strict=True))
-    new_names = {proposed_id(f"term:{proposal.term.id}"): proposed_id(id_) for id_, proposal in batch.items()}
+    new_names = {term_as_parent(proposal.term): proposed_id(id_) for id_, proposal in batch.items()}
 
     def renamed(proposal: Proposal) -> Proposal:
         if not any(parent.id.startswith(PROPOSED) for parent in proposal.alternatives):

@@ -8,6 +8,7 @@ from taxo_platform.models import defaults
 from taxo_platform.models.causal import CausalModel
 from taxo_platform.models.device import best_device
 from taxo_platform.models.hub import ModelFiles, locate
+from taxo_platform.models.local import LocalModel
 from taxo_platform.progress import log
 from taxo_platform.steps import saved
 from taxo_platform.steps.context import Context
@@ -76,15 +77,21 @@ def tune(context: Context, run: Run, start: Start, curriculum: Curriculum | None
     if curriculum is None:
         return Tuned(context.language_model(start.files, adapter), adapter)
 
+    context.release_language_model()
+    model = CausalModel(start.files)
+    learned, checkpoint = in_place(context, run, model, adapter, curriculum, options)
+    return Tuned(model, learned, checkpoint)
+
+
+def in_place(
+    context: Context, run: Run, model: LocalModel, adapter: bytes | None, curriculum: Curriculum, options: ModelOptions
+) -> tuple[bytes | None, str]:
+    """Tune a loaded model, going on from an adapter. Gives the adapter that it ends with, and its checkpoint."""
     from taxo_platform.models.tuning import Tuning
 
     log.info("Tuning for up to %g minutes; --budget sets another time", budget_seconds(options) / 60)
-    context.release_language_model()
-    model = CausalModel(start.files)
-    job = repr(
-        (start.files.revision, start.adapter and start.adapter.folder, options.seed, model.device.type, curriculum)
-    )
-    checkpoint = f"checkpoints/{hashlib.sha256(job.encode()).hexdigest()}.safetensors"
+    job = repr((model.files.revision, options.seed, model.device.type, curriculum)).encode() + (adapter or b"")
+    checkpoint = f"checkpoints/{hashlib.sha256(job).hexdigest()}.safetensors"
     tuning = Tuning(model, adapter, context.model_store, checkpoint, options.seed)
     record = tuning.record
     run.metrics["resumed_at_step"] = record.step
@@ -94,7 +101,7 @@ def tune(context: Context, run: Run, start: Start, curriculum: Curriculum | None
     run.curves |= {"training_loss": dict(enumerate(record.losses, 1)), "held_out_loss": dict(record.reviews)}
     run.metrics |= {"tuning_steps": record.step, "tuning_seconds": record.seconds, "kept_step": record.best[0]}
     run.metrics |= {"held_out_loss_before": record.reviews[0][1], "held_out_loss_after": record.best[1]}
-    return Tuned(model, learned if record.best[0] else adapter, checkpoint)
+    return learned if record.best[0] else adapter, checkpoint
 
 
 def encoder_for(context: Context, taxonomy: Taxonomy | None, options: ModelOptions) -> ModelFiles:

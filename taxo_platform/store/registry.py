@@ -24,6 +24,7 @@ class Model:
     language_model_revision: str | None = None
     tuned: bool = False
     name: str | None = None
+    digest: str | None = None
     active: bool = False
     id: int = 0
 

@@ -54,8 +54,7 @@ def proposed_members(
 
 
 def _concept_id(catalogue: Catalogue, concept: str) -> str:
-    ids = [concept] if concept in catalogue.parents else catalogue.named(concept)
-    labelled = [i for i in ids if name_key(catalogue.term(i).label) == name_key(concept)] or ids
+    labelled = catalogue.resolve(concept)
     if not labelled:
         raise NotFoundError(f"The taxonomy has no live concept with the id or label {concept!r}.")
     if len(labelled) > 1:

@@ -1,5 +1,6 @@
 """The fields of the trigger forms."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -74,6 +75,33 @@ def terms(pasted: str | None, file: str | None) -> list[Term] | str:
     if pasted and file:
         raise InputError("Either paste terms or name a file of them, not both.")
     return file or parse_terms(pasted or "")
+
+
+def rows(pasted: str | None, file: str | None, columns: Sequence[str]) -> list[dict[str, str]] | str | None:
+    """Pasted rows have these columns, with or without their headings, between tabs or `|`."""
+    if pasted and file:
+        raise InputError("Either paste rows or name a file of them, not both.")
+    cells = [[cell.strip() for cell in re.split(r"\t|\|", line)] for line in lines_of(pasted)]
+    for number, row in enumerate(cells, 1):
+        if len(row) != len(columns):
+            raise InputError(f"Pasted row {number} has {len(row)} parts. Write {' | '.join(columns)}.")
+    found = [dict(zip(columns, row, strict=True)) for row in cells if [cell.lower() for cell in row] != list(columns)]
+    return file or found or None
+
+
+def documents(pasted: str | None, file: str | None) -> list[str] | str:
+    if bool(pasted) == bool(file):
+        raise InputError("Either paste a text or name documents.")
+    return file or [pasted or ""]
+
+
+def pasted_terms() -> dict[str, Param]:
+    help_ = "One label a line, or rows pasted from a spreadsheet under the headings `label` and `definition`."
+    return {"terms": text("Terms", help_, lines=True), "terms_file": text("Or a file of terms", FILES)}
+
+
+def gold(columns: str) -> Param:
+    return text("Gold answers", f"A table with {columns}, to measure this run against.", more=True)
 
 
 def lines_of(value: str | None) -> list[str]:

@@ -89,12 +89,16 @@ def given(*names: str) -> dict[str, Any]:
     return {name: value(name) for name in names if value(name) not in (None, "")}
 
 
-def by_effort(function: Callable[..., Any], name: str) -> list[Any]:
+def at_best() -> bool:
+    return value("effort") == "best" or get_current_context()["params"].get("method") == "paper"
+
+
+def by_effort(function: Callable[..., Any], name: str, needs_language_model: Callable[[], bool] = at_best) -> list[Any]:
     """The function as two tasks, of which the form's effort picks one: language models go to the gpu queue."""
 
     @task.branch
     def choose_queue() -> str:
-        return f"{name}_best" if value("effort") == "best" or value("method") == "paper" else name
+        return f"{name}_best" if needs_language_model() else name
 
     tasks = [task(task_id=name)(function)(), task(task_id=f"{name}_best", queue=GPU_QUEUE)(function)()]
     choose_queue() >> tasks

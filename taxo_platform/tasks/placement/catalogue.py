@@ -30,6 +30,10 @@ class Catalogue:
         self._paths: dict[int, tuple[str, ...]] = {}
 
     @cached_property
+    def labels(self) -> list[str]:
+        return [concept.label for concept in self.concepts]
+
+    @cached_property
     def texts(self) -> Texts:
         return Texts.of(self.concepts, self.embed)
 
@@ -61,6 +65,14 @@ class Catalogue:
     def named(self, label: str) -> tuple[str, ...]:
         """The concepts that have this label, and then those that have it as a synonym."""
         return tuple(dict.fromkeys(self._ids_by_name.get(name_key(label), ())))
+
+    def resolve(self, name: str) -> tuple[str, ...]:
+        """The concept with this id, or else those with this label, or else those with this synonym."""
+        if name in self.parents:
+            return (name,)
+        named = self.named(name)
+        exact = [i for i in named if self.term(i).label.casefold() == name.casefold()]
+        return tuple(exact or [i for i in named if name_key(self.term(i).label) == name_key(name)] or named)
 
     @cached_property
     def _ids_by_name(self) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from scipy import sparse, special
 
 from taxo_platform.tasks.placement.hierarchy import Hierarchy, Relatives
 from taxo_platform.tasks.placement.mentions import Mentions
-from taxo_platform.tasks.placement.shortlists import Shortlists
+from taxo_platform.tasks.placement.shortlists import Shortlists, stacked
 from taxo_platform.tasks.placement.texts import Texts
 from taxo_platform.tasks.placement.views import Views
 
@@ -64,19 +64,18 @@ class Index:
                 "child_mean": (children.mean(of_children) - best) * has_children,
                 "child_max": (children.max(of_children) - best) * has_children,
                 "parent_max": (parents.max(parents.pick(scores)) - own) * (parents.counts > 0),
-                **{f"vote_{kind}": np.log(_at(v, candidates) + 1e-3) for kind, v in votes[view].items()},
+                **{f"vote_{kind}": np.log(cells_at(v, candidates) + 1e-3) for kind, v in votes[view].items()},
             }
             features |= {f"{view}.{name}": values for name, values in measures.items()}
         for kind, strengths in mentions.items():
-            strength = _at(strengths, candidates)
+            strength = cells_at(strengths, candidates)
             features[kind] = strength
             features[f"{kind}.best"] = (strength > 0) & (strength == strength.max(axis=1, keepdims=True))
         features |= self._wording(terms, candidates, children)
         features |= {name: values[candidates] for name, values in self._traits.items()}
         neighbours, nearness = top_columns(similarities["whole"], min(width, _NEIGHBOURS))
         shortlists = Shortlists(
-            feature_names=tuple(features),
-            features=np.stack(list(features.values()), axis=-1, dtype=np.float32),
+            *stacked(features),
             candidates=candidates,
             namesakes=_names(terms)[:, None] == self._names[candidates],
             neighbours=neighbours,
@@ -161,7 +160,7 @@ def top_columns(scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]
     return columns.numpy(), values.numpy()
 
 
-def _at(matrix: sparse.csr_matrix, candidates: np.ndarray) -> np.ndarray:
+def cells_at(matrix: sparse.csr_matrix, candidates: np.ndarray) -> np.ndarray:
     rows = np.repeat(np.arange(len(candidates)), candidates.shape[1])
     matrix.sum_duplicates()  # Sorts each row, so that look-ups can bisect.
     return np.asarray(matrix[rows, candidates.ravel()]).reshape(candidates.shape)

@@ -108,7 +108,7 @@ class PaperPlacer:
                 parents = np.array(list(dict.fromkeys([self._meant(name, near, cosines), *near]))[:top])
                 confidences = self.accuracy * (np.arange(len(parents)) == 0)
                 found = proposal(self.catalogue, term, parents, confidences, cosines)
-                proposals.append(replace(found, evidence={"written_parent": name}))
+                proposals.append(replace(found, evidence={**found.evidence, "written_parent": name}))
             progress.advance(len(block))
         return proposals
 

@@ -18,7 +18,8 @@ from taxo_platform.tasks.placement.texts import Texts
 from taxo_platform.tasks.placement.weights import Weights
 
 _TERMS_PER_LOT = 10_000
-_SIBLINGS_SHOWN = 3
+SIBLINGS_SHOWN = 3
+_LIKELY = 0.5
 
 
 class Placer(Protocol):
@@ -52,7 +53,9 @@ class RankingPlacer:
     def _reconsidered(self, terms: Sequence[Term], ranking: Ranking) -> Ranking:
         if self.language_model is None or self.weights.blend is None:
             return ranking
-        return blended(ranking, opinions(self.language_model, self.catalogue, terms, ranking), self.weights.blend)
+        return blended(
+            ranking, opinions(self.language_model, self.catalogue.labels, terms, ranking), self.weights.blend
+        )
 
 
 def proposal(
@@ -62,9 +65,21 @@ def proposal(
     concepts, alternatives = catalogue.concepts, []
     for row, confidence in zip(parents.tolist(), confidences.round(4).tolist(), strict=True):
         children = catalogue.hierarchy.children_of(row)
-        nearest = children[(-cosines[children]).argsort(kind="stable")[:_SIBLINGS_SHOWN]].tolist()
+        nearest = children[(-cosines[children]).argsort(kind="stable")[:SIBLINGS_SHOWN]].tolist()
         siblings = tuple(concepts[child].label for child in nearest)
         alternatives.append(
             Alternative(concepts[row].id, concepts[row].label, confidence, catalogue.path(row), siblings)
         )
-    return Proposal(term, alternatives[0].confidence, tuple(alternatives), catalogue.named(term.label))
+    return Proposal(
+        term,
+        alternatives[0].confidence,
+        tuple(alternatives),
+        catalogue.named(term.label),
+        evidence={"nearness": round(float(cosines.max()), 3)},
+        further_parents=further(alternatives),
+    )
+
+
+def further(alternatives: Sequence[Alternative]) -> tuple[str, ...]:
+    """The runners-up that are more likely right than not, as a term may have several parents."""
+    return tuple(parent.id for parent in alternatives[1:] if parent.confidence >= _LIKELY)

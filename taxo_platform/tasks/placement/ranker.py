@@ -1,15 +1,16 @@
 """Small networks that score a candidate parent from its features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import torch
+from scipy import special
 
 from taxo_platform.domain.errors import UnavailableError
 from taxo_platform.tasks.placement.ranking import Ranking
-from taxo_platform.tasks.placement.shortlists import Shortlists
+from taxo_platform.tasks.placement.shortlists import Options, Shortlists
 
 Network = dict[str, torch.Tensor]
 
@@ -30,31 +31,44 @@ class Ranker:
     members: Sequence[Network]
 
     @classmethod
-    def untrained(cls, shortlists: Shortlists, seed: int) -> Self:
-        features = torch.from_numpy(shortlists.features).flatten(0, 1)
-        count, chance = features.shape[1], torch.Generator().manual_seed(seed)
-        weights = {
-            "hidden": torch.randn(count, _HIDDEN, generator=chance) / (3 * count) ** 0.5,
-            "bias": torch.zeros(_HIDDEN),
-            "output": torch.randn(_HIDDEN, generator=chance) / (3 * _HIDDEN) ** 0.5,
-            "direct": torch.zeros(count),
-        }
-        return cls(shortlists.feature_names, features.mean(0), features.std(0) + 1e-3, [weights])
+    def untrained(cls, options: Options, seed: int) -> Self:
+        features = torch.from_numpy(options.features).flatten(0, 1)
+        return cls(options.feature_names, features.mean(0), features.std(0) + 1e-3, [_new(features.shape[1], seed)])
 
-    def rank(self, shortlists: Shortlists, groups: np.ndarray | None = None) -> Ranking:
+    @classmethod
+    def linear(cls, weights: Mapping[str, float]) -> Self:
+        """A weighted sum of features as they are, from which training can go on."""
+        count = len(weights)
+        network = _new(count, 0) | {"output": torch.zeros(_HIDDEN), "direct": torch.tensor(list(weights.values()))}
+        return cls(tuple(weights), torch.zeros(count), torch.ones(count), [network])
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, torch.Tensor]) -> Self:
+        stacked = {key.removeprefix("member."): t for key, t in tensors.items() if key.startswith("member.")}
+        members = [dict(zip(stacked, parts, strict=True)) for parts in zip(*stacked.values(), strict=True)]
+        names = tuple(tensors["feature_names"].numpy().tobytes().decode().split())
+        return cls(names, tensors["centre"], tensors["spread"], members)
+
+    def tensors(self) -> dict[str, torch.Tensor]:
+        names = torch.tensor(list(" ".join(self.feature_names).encode()), dtype=torch.uint8)
+        members = {f"member.{key}": torch.stack([m[key] for m in self.members]) for key in self.members[0]}
+        return members | {"feature_names": names, "centre": self.centre, "spread": self.spread}
+
+    def scores(self, options: Options, groups: np.ndarray | None = None) -> np.ndarray:
         """By all members together or, given the terms' groups, by the one that was kept from each."""
-        inputs = self._standardised(shortlists)
+        inputs = self._standardised(options)
         by_member = torch.stack([_forward(weights, inputs) for weights in self.members])
         if groups is None:
-            scores = by_member.mean(0)
-        else:
-            scores = by_member[torch.from_numpy(groups % len(self.members)), torch.arange(len(groups))]
-        scores = scores - _NAMESAKE_PENALTY * torch.from_numpy(shortlists.namesakes)
-        return Ranking.of(shortlists, scores.log_softmax(1).numpy())
+            return by_member.mean(0).numpy()
+        return by_member[torch.from_numpy(groups % len(self.members)), torch.arange(len(groups))].numpy()
+
+    def rank(self, shortlists: Shortlists, groups: np.ndarray | None = None) -> Ranking:
+        scores = self.scores(shortlists, groups) - np.float32(_NAMESAKE_PENALTY) * shortlists.namesakes
+        return Ranking.of(shortlists, special.log_softmax(scores, axis=1))
 
     def fitted(
         self,
-        shortlists: Shortlists,
+        options: Options,
         right: np.ndarray,
         subsets: Sequence[np.ndarray],
         *,
@@ -63,22 +77,32 @@ class Ranker:
         seed: int,
     ) -> Self:
         """Go on from the first member's weights, once for each subset of the terms."""
-        inputs, answerable = self._standardised(shortlists), right.any(axis=1)
+        inputs, answerable = self._standardised(options), right.any(axis=1)
         members = []
         for subset in subsets:
             rows = torch.from_numpy(np.flatnonzero(subset & answerable))
             members.append(_fit(self.members[0], inputs, torch.from_numpy(right), rows, epochs, rate, seed))
         return replace(self, members=members)
 
-    def _standardised(self, shortlists: Shortlists) -> torch.Tensor:
-        if shortlists.feature_names != self.feature_names:
+    def _standardised(self, options: Options) -> torch.Tensor:
+        if options.feature_names != self.feature_names:
             raise UnavailableError("This model was trained by another version of Taxo Platform. Train again.")
-        return (torch.from_numpy(shortlists.features) - self.centre) / self.spread
+        return (torch.from_numpy(options.features) - self.centre) / self.spread
 
 
 def listwise_loss(scores: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
     """Any one of several true parents is a right answer."""
     return (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).mean()
+
+
+def _new(count: int, seed: int) -> Network:
+    chance = torch.Generator().manual_seed(seed)
+    return {
+        "hidden": torch.randn(count, _HIDDEN, generator=chance) / (3 * count) ** 0.5,
+        "bias": torch.zeros(_HIDDEN),
+        "output": torch.randn(_HIDDEN, generator=chance) / (3 * _HIDDEN) ** 0.5,
+        "direct": torch.zeros(count),
+    }
 
 
 def _forward(weights: Network, inputs: torch.Tensor) -> torch.Tensor:

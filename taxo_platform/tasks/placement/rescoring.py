@@ -30,9 +30,9 @@ DEFAULT_BLEND = np.array([0.85, 0.12, 0.1])
 _BLEND_FIRMNESS = np.array([50.0, 100.0, 50.0])
 
 
-def opinions(model: LanguageModel, catalogue: Catalogue, terms: Sequence[Term], ranking: Ranking) -> np.ndarray:
+def opinions(model: LanguageModel, labels: Sequence[str], terms: Sequence[Term], ranking: Ranking) -> np.ndarray:
     """Terms x candidates x what is blended; NaN for the candidates that the model was not asked about."""
-    questions = _questions(catalogue, terms, ranking)
+    questions = _questions(labels, terms, ranking)
     found = np.full((*ranking.scores[:, :_CANDIDATES].shape, len(DEFAULT_BLEND)), np.nan)
     rows, progress = list(questions), Progress("Asking the language model", len(questions))
     for start in range(0, len(rows), _TERMS_PER_CALL):
@@ -86,7 +86,7 @@ def parent_examples(
     """Find-the-parent examples in the very form that is scored later, with their candidates shuffled."""
     chance, right, examples = random.Random(seed), ranking.arranged(practice.right), []
     for _ in range(shuffles):
-        for row, question in _questions(catalogue, practice.terms, ranking, chance).items():
+        for row, question in _questions(catalogue.labels, practice.terms, ranking, chance).items():
             answers = [text for text, true in zip(question.continuations, right[row], strict=False) if true]
             rivals = [text for text in dict.fromkeys(question.continuations) if text not in answers]
             if answers and rivals:
@@ -95,10 +95,10 @@ def parent_examples(
 
 
 def _questions(
-    catalogue: Catalogue, terms: Sequence[Term], ranking: Ranking, chance: random.Random | None = None
+    labels: Sequence[str], terms: Sequence[Term], ranking: Ranking, chance: random.Random | None = None
 ) -> dict[int, Question]:
     def label(row: int) -> str:
-        return spoken(catalogue.concepts[row].label[:_LABEL_CHARACTERS])
+        return spoken(labels[row][:_LABEL_CHARACTERS])
 
     counts = (ranking.scores[:, :_CANDIDATES] > _LEAST_CHANCE).sum(axis=1)
     shortlists, parents, questions = ranking.shortlists, ranking.parents, {}

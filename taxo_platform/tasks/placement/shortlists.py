@@ -1,6 +1,6 @@
 """The candidate parents of some terms, with all that is needed to rank them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
@@ -8,11 +8,21 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Shortlists:
-    """Every array has one row for each term. Concepts are named by their rows in the index."""
+class Options:
+    """What a ranker chooses among."""
 
     feature_names: tuple[str, ...]
     features: np.ndarray  # terms x candidates x features
+
+
+def stacked(features: Mapping[str, np.ndarray]) -> tuple[tuple[str, ...], np.ndarray]:
+    return tuple(features), np.stack(np.broadcast_arrays(*features.values()), axis=-1, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Shortlists(Options):
+    """Every array has one row for each term. Concepts are named by their rows in the index."""
+
     candidates: np.ndarray
     namesakes: np.ndarray  # which candidates have the term's own label
     neighbours: np.ndarray  # the nearest concepts by plain cosine

@@ -45,9 +45,9 @@ class Texts:
         return cls(
             label_vectors=vectors[[row_of[text] for text in labels]],
             whole_vectors=vectors[[row_of[text] for text in wholes]],
-            label_grams=_count([[gram for word in label for gram in _grams(word)] for label in label_words]),
-            label_counts=_count(label_words),
-            whole_counts=_count(
+            label_grams=counted([[gram for word in label for gram in _grams(word)] for label in label_words]),
+            label_counts=counted(label_words),
+            whole_counts=counted(
                 [
                     (*label, *label, *{word for name in names for word in name}, *definition)
                     for label, names, definition in zip(label_words, synonym_words, definition_words, strict=True)
@@ -61,9 +61,9 @@ class Texts:
     def __len__(self) -> int:
         return len(self.label_words)
 
-    def take(self, rows: Sequence[int]) -> Self:
+    def take(self, rows: Sequence[int] | np.ndarray) -> Self:
         def pick(column: Any) -> Any:
-            return [column[row] for row in rows] if isinstance(column, list) else column[list(rows)]
+            return [column[row] for row in rows] if isinstance(column, list) else column[np.asarray(rows)]
 
         return type(self)(*(pick(getattr(self, field.name)) for field in fields(self)))
 
@@ -74,7 +74,7 @@ def _grams(word: str) -> list[str]:
     return [padded[start : start + n] for n in (3, 4, 5) for start in range(len(padded) - n + 1)]
 
 
-def _count(documents: Sequence[Sequence[str]]) -> sparse.csr_matrix:
+def counted(documents: Sequence[Sequence[str]]) -> sparse.csr_matrix:
     # Hashing gives a word that the taxonomy has never seen its due share of a term's weight.
     vectorizer = HashingVectorizer(analyzer=iter, n_features=2**19, alternate_sign=False, norm=None, dtype=np.float32)
     return vectorizer.transform(documents)

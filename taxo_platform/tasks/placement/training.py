@@ -1,5 +1,6 @@
 """Fitting the ranker and its confidences to one taxonomy, and measuring them on held-out concepts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,12 +46,17 @@ def train(catalogue: Catalogue, practice: Practice | None, seed: int) -> Trained
     return Trained(Weights(ranker, calibration), metrics | {"default_weights": 0})
 
 
-def train_blend(catalogue: Catalogue, practice: Practice | None, fast: Weights, model: LanguageModel) -> Trained:
+def train_blend(
+    catalogue: Catalogue, practice: Practice | None, fast: Weights, model: LanguageModel, labels: Sequence[str] = ()
+) -> Trained:
     """Learn how far to trust the language model, on concepts that neither it nor the ranker was fitted to."""
     if practice is None:
         return Trained(replace(fast, blend=DEFAULT_BLEND), {"held_out": 0})
     ranking = fast.ranker.rank(practice.shortlists, practice.groups)
-    heard, right = opinions(model, catalogue, practice.terms, ranking), ranking.arranged(practice.right)
+    heard, right = (
+        opinions(model, labels or catalogue.labels, practice.terms, ranking),
+        ranking.arranged(practice.right),
+    )
     blend = fit_blend(heard, right)
     calibration, confidences = calibrate(fast.calibration, blended(ranking, heard, blend), practice, _BLEND_FIRMNESS)
     # The reported ranks come from blends that were fitted to the other half.
@@ -69,7 +75,7 @@ def assess(
         return {"held_out": 0}
     ranking = weights.ranker.rank(practice.shortlists, practice.groups)
     if model and weights.blend is not None:
-        ranking = blended(ranking, opinions(model, catalogue, practice.terms, ranking), weights.blend)
+        ranking = blended(ranking, opinions(model, catalogue.labels, practice.terms, ranking), weights.blend)
     return held_out_metrics(catalogue, practice, ranking, weights.calibration.confidences(ranking))
 
 
@@ -95,7 +101,10 @@ def held_out_metrics(
             for row in np.flatnonzero(~practice.bare)
         ]
 
-    metrics = placement_metrics(attempts(ranking.parents), catalogue.parents, attempts(practice.shortlists.neighbours))
+    nearest = practice.shortlists.neighbours
+    # Where the nearest is an example and no concept, plain cosine answers with that example's type.
+    by_cosine = np.where(nearest < len(ids), nearest, practice.shortlists.neighbour_parents)
+    metrics = placement_metrics(attempts(ranking.parents), catalogue.parents, attempts(by_cosine))
     if practice.bare.any():
         metrics["labels_only_hit@1"] = float(ranking.arranged(practice.right)[practice.bare, 0].mean())
     return metrics | {"held_out": practice.concept_count}

@@ -12,8 +12,6 @@ import torch
 from taxo_platform.tasks.placement.calibration import Calibration
 from taxo_platform.tasks.placement.ranker import Ranker
 
-DEFAULTS_FILE = Path(__file__).with_name("default_weights.safetensors")
-
 
 @dataclass(frozen=True)
 class Weights:
@@ -22,33 +20,30 @@ class Weights:
     # How a language model's scores join the ranker's, at effort `best`.
     blend: np.ndarray | None = None
 
+    def tensors(self) -> dict[str, torch.Tensor]:
+        arrays = {"calibration": self.calibration.weights} | ({} if self.blend is None else {"blend": self.blend})
+        return self.ranker.tensors() | {name: torch.from_numpy(values) for name, values in arrays.items()}
+
     def to_bytes(self) -> bytes:
-        ranker = self.ranker
-        tensors = {f"member.{key}": torch.stack([m[key] for m in ranker.members]) for key in ranker.members[0]}
-        tensors |= {
-            "feature_names": torch.tensor(list(" ".join(ranker.feature_names).encode()), dtype=torch.uint8),
-            "centre": ranker.centre,
-            "spread": ranker.spread,
-            "calibration": torch.from_numpy(self.calibration.weights),
-        }
-        if self.blend is not None:
-            tensors["blend"] = torch.from_numpy(self.blend)
-        return safetensors.torch.save(tensors)
+        return safetensors.torch.save(self.tensors())
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         tensors = safetensors.torch.load(data)
-        stacked = {key.removeprefix("member."): t for key, t in tensors.items() if key.startswith("member.")}
-        members = [dict(zip(stacked, parts, strict=True)) for parts in zip(*stacked.values(), strict=True)]
-        names = tuple(tensors["feature_names"].numpy().tobytes().decode().split())
-        return cls(
-            Ranker(names, tensors["centre"], tensors["spread"], members),
-            Calibration(tensors["calibration"].numpy()),
-            tensors["blend"].numpy() if "blend" in tensors else None,
-        )
+        blend = tensors["blend"].numpy() if "blend" in tensors else None
+        return cls(Ranker.from_tensors(tensors), Calibration(tensors["calibration"].numpy()), blend)
 
 
 @cache
 def default_weights() -> Weights:
     """Learned from other taxonomies: where all training starts, and all that a tiny taxonomy gets."""
-    return Weights.from_bytes(DEFAULTS_FILE.read_bytes())
+    return Weights.from_bytes(shipped_file("placement").read_bytes())
+
+
+@cache
+def shipped_ranker(name: str) -> Ranker:
+    return Ranker.from_tensors(safetensors.torch.load(shipped_file(name).read_bytes()))
+
+
+def shipped_file(name: str) -> Path:
+    return Path(__file__).parents[1] / "shipped" / f"{name}.safetensors"

@@ -1,0 +1,1 @@
+"""Finding candidate terms in documents."""

@@ -1,0 +1,1 @@
+"""Scoring a statement: is-a pairs and other relations."""

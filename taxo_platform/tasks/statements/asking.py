@@ -1,0 +1,45 @@
+"""A language model's yes or no to a statement."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from taxo_platform.domain.lots import in_lots
+from taxo_platform.domain.statements import IS_A, Statement
+from taxo_platform.domain.text import prose, spoken
+from taxo_platform.models.prompts import LanguageModel, Prompt, Question, naming_rows
+from taxo_platform.progress import Progress
+from taxo_platform.tasks.statements.ends import Subject
+
+_ANSWERS = (" yes", " no")
+_DEFINITION_WORDS = 16
+_PER_CALL = 96
+# A server's plain answer has no probability, and counts as this sure.
+_SUREST = 3.0
+
+
+def odds(model: LanguageModel, subject: Subject, statements: Sequence[Statement]) -> np.ndarray:
+    """Log-odds of yes; NaN where the answer cannot be read."""
+    questions = [Question(_prompt(subject, statement), _ANSWERS) for statement in statements]
+    # Prompts of like length go together, so that little is padded.
+    order = sorted(range(len(questions)), key=lambda row: len(questions[row].prompt.text))
+    found, progress = np.empty(len(questions)), Progress("Asking the language model", len(questions))
+    for rows in in_lots(order, _PER_CALL):
+        with naming_rows([_sentence(statements[row]) for row in rows]):
+            found[rows] = [yes - no for yes, no in model.score([questions[row] for row in rows])]
+        progress.advance(len(rows))
+    return np.where(np.isinf(found), np.sign(found) * _SUREST, found)
+
+
+def _prompt(subject: Subject, statement: Statement) -> Prompt:
+    head, tail = (spoken(subject.term(end).label) for end in (statement.head, statement.tail))
+    if statement.relation == IS_A:
+        return Prompt("", f"Is {head} a type of {tail}? Answer yes or no.")
+    relation = spoken(statement.relation)
+    gist = " ".join(prose(subject.definitions.get(statement.relation, "")).split()[:_DEFINITION_WORDS])
+    meaning = f'"{relation}" means: {gist}' if gist else ""
+    return Prompt(meaning, f"Does this statement make sense? {head} {relation} {tail}. Answer yes or no.")
+
+
+def _sentence(statement: Statement) -> str:
+    return f"'{statement.head} {statement.relation} {statement.tail}'"

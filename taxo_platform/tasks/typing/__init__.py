@@ -1,0 +1,1 @@
+"""Giving terms their types: ranking parents, where examples are leaves under their types."""
