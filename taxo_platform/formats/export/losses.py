@@ -7,6 +7,7 @@ from pathlib import Path
 
 from taxo_platform.domain.errors import InputError
 from taxo_platform.formats.draft import ReadOptions
+from taxo_platform.formats.export.ontology import ONTOLOGY_SYNTAXES
 from taxo_platform.formats.export.plan import Plan
 from taxo_platform.formats.export.rdf_syntax import RDF_SYNTAXES, quads_of
 from taxo_platform.formats.files import Source
@@ -47,6 +48,8 @@ def compare_read_back(
     found = {concept.id: concept for concept in reading.concepts if not concept.external}
     wanted = {key: concept for key, concept in plan.after.items() if not concept.external and key not in removed}
     remedy = "--format owl and --format skos can hold that."
+    if options.format in ONTOLOGY_SYNTAXES:
+        remedy = "Other axioms may decide that, such as a class's logical definition: check them in the file."
     plan.warn_of(wanted.keys() - found.keys(), "In the file, these concepts are missing or have other ids", remedy)
     plan.warn_of(found.keys() - wanted.keys(), "The file holds ids that the taxonomy does not")
     pairs = [(concept, found[key]) for key, concept in wanted.items() if key in found and concept != found[key]]

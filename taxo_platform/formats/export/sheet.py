@@ -38,7 +38,8 @@ def patch_table(path: Path, plan: Plan) -> None:
         lines = editor.by_parent_cells()
     else:
         lines = list(editor.by_codes())
-    plan.warn_of(editor.header[len(sheet.table.header) :], "To hold the changes, the table has gained the columns")
+    if gained := editor.header[len(sheet.table.header) :]:
+        plan.warnings.append(f"To hold the changes, the table has gained columns on the right: {', '.join(gained)}.")
     # A depth column says nothing without the order of the rows.
     ordered = bool(draft.standings) and not (sheet.columns.levels or sheet.has("path"))
     save_table(path, plan, sheet.table, editor.header, lines, ordered=ordered)

@@ -136,11 +136,7 @@ def export(
             plan.warnings.append(f"No accepted change alters {source.name}, so the file holds no additions.")
     if not format and form == "tsv" and source.format not in ("table", ""):
         plan.warnings.append(f"The format {source.format} is read but not written, so the file is a table.")
-    named = {usual: name for name, (usual, _) in _FORMATS.items() if name in ("tsv", "csv", "xlsx", "obo", "kgcl")}
-    if named.get(ending, writer.format) != writer.format != "robot" and ending != _own_ending(source):
-        plan.warnings.append(
-            f"{path.name} holds {writer.format}. For what its name says, give --format {named[ending]}."
-        )
+    _warn_of_misreading(path, plan, writer.format)
     return Exported(writer.format, tuple(plan.warnings))
 
 
@@ -190,6 +186,19 @@ def _own_ending(source: ExportSource) -> str:
         names = [original.file.name]
     ending = PurePosixPath(names[0]).suffix.lower() if names else ""
     return ending if re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", ending) else ""
+
+
+def _warn_of_misreading(path: Path, plan: Plan, format: str) -> None:
+    ending = path.suffix.lower()
+    promised = ending[1:] if ending[1:] in ("tsv", "csv", "xlsx", "obo", "kgcl") else format
+    if format not in (promised, "robot") and ending != _own_ending(plan.source):
+        plan.warnings.append(f"{path.name} holds {format}. For what its name says, give --format {promised}.")
+    if format == "tsv":
+        plan.warn_of(
+            [change.after.id for change in plan.changes if change.after.label.startswith("=")],
+            "TSV holds text as it is, so a spreadsheet would take for a formula the label of",
+            "Open a CSV or XLSX export instead.",
+        )
 
 
 def _check_whole(path: Path, plan: Plan, writer: _Writer) -> None:

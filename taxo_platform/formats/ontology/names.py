@@ -39,7 +39,7 @@ def full_iri(concept_id: str, base: str) -> str:
     address = OBO + concept_id.replace(":", "_", 1)
     if re.fullmatch(r"\w+:[\w.-]+", concept_id, re.ASCII) and short_id(address) == concept_id:
         return address
-    return base + quote(concept_id, safe="")
+    return base + (concept_id if base == UNKNOWN_BASE else quote(concept_id, safe=""))
 
 
 def local_name(iri: str) -> str:

@@ -40,7 +40,7 @@ class Sheet:
         read: set[int | None] = {at for role, at in columns.roles.items() if role != "code"}
         read.update(*columns.levels, (at for _, _, at in columns.translated))
         filled = (at for at in range(len(table.header)) if at not in read and any(row.cells[at] for row in table.rows))
-        return {at: table.header[at] or f"column {at + 1}" for at in filled}
+        return {at: table.header[at] or f"unnamed {at + 1}" for at in filled}
 
     def translated_labels(self, row: Row) -> list[str]:
         return [one_line(row.cells[at]) for role, _, at in self.columns.translated if role == "label"]
