@@ -36,6 +36,8 @@ CREATE TABLE taxo_store.proposals (
     alternatives jsonb NOT NULL DEFAULT '[]',
     evidence jsonb NOT NULL DEFAULT '{}',
     status text NOT NULL DEFAULT 'open' CHECK (status IN ('open', 'accepted', 'rejected', 'superseded')),
+    -- Given to a new concept at its acceptance, and kept for it through an undo.
+    new_id text,
     CONSTRAINT kind_has_its_parts CHECK (
         CASE kind
             WHEN 'concept' THEN true
@@ -52,30 +54,8 @@ CREATE TABLE taxo_store.proposals (
 );
 CREATE INDEX proposals_run ON taxo_store.proposals (run_id);
 CREATE INDEX proposals_open ON taxo_store.proposals (taxonomy, fingerprint) WHERE status = 'open';
-CREATE INDEX proposals_accepted ON taxo_store.proposals (taxonomy, kind) WHERE status = 'accepted';
-
-CREATE TABLE taxo_store.decisions (
-    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    proposal_id bigint NOT NULL REFERENCES taxo_store.proposals,
-    verdict text NOT NULL CHECK (verdict IN ('accept', 'reject', 'undo')),
-    curator text NOT NULL,
-    reason text NOT NULL DEFAULT '',
-    -- What the curator chose in place of the proposal's own parent, label or definition.
-    parent_ids text[],
-    label text,
-    definition text,
-    release integer,
-    decided_at timestamptz NOT NULL DEFAULT now()
-);
-CREATE INDEX decisions_proposal ON taxo_store.decisions (proposal_id, id);
-
-CREATE FUNCTION taxo_store.refuse_rewriting() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    RAISE EXCEPTION 'Decisions are never changed or removed. Add an undo decision.';
-END
-$$;
-CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON taxo_store.decisions
-    FOR EACH STATEMENT EXECUTE FUNCTION taxo_store.refuse_rewriting();
+CREATE INDEX proposals_queue ON taxo_store.proposals (taxonomy, status, confidence DESC, id);
+CREATE UNIQUE INDEX proposals_new_id ON taxo_store.proposals (new_id, taxonomy) WHERE new_id IS NOT NULL;
 
 CREATE TABLE taxo.inbox (
     taxonomy text NOT NULL REFERENCES taxo_store.taxonomies ON DELETE CASCADE,

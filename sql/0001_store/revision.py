@@ -9,6 +9,6 @@ down_revision = None
 
 
 def upgrade() -> None:
-    for part in ("taxonomies", "runs", "proposals", "views", "review", "functions"):
+    for part in ("taxonomies", "runs", "proposals", "decisions", "views", "review", "functions"):
         script = Path(__file__).with_name(f"{part}.sql").read_text(encoding="utf-8")
         op.get_bind().exec_driver_sql(script, execution_options={"no_parameters": True})

@@ -8,9 +8,10 @@ from taxo_platform.checks.checker import Checker
 from taxo_platform.runtime.postgres import EmbeddedPostgres
 from taxo_platform.settings import Settings
 from taxo_platform.sources import Access, confine
-from taxo_platform.store import releases, taxonomies
+from taxo_platform.store import taxonomies
 from taxo_platform.store.database import Database
 from taxo_platform.store.migrations import migrate
+from taxo_platform.store.review import curation, expanded
 from taxo_platform.store.runs import Origin
 from taxo_platform.store.taxonomies import Taxonomy
 
@@ -78,14 +79,17 @@ class Context:
         return self._kept("encoder", encoder, lambda: StoredEmbeddings(self.database, Encoder(encoder)))
 
     def catalogue(self, taxonomy: Taxonomy, encoder: "ModelFiles") -> "Catalogue":
+        """The expanded taxonomy, so that models learn from what was accepted and place terms under it."""
         from taxo_platform.tasks.placement.catalogue import Catalogue
 
         def load() -> Catalogue:
             with self.database.transaction() as connection:
-                concepts = releases.concepts(connection, taxonomy.name, taxonomy.release)
+                concepts = expanded.concepts(connection, taxonomy.name, taxonomy.release)
             return Catalogue(concepts, self.embeddings(encoder))
 
-        return self._kept("catalogue", (taxonomy.name, taxonomy.release, encoder), load)
+        with self.database.transaction() as connection:
+            edition = curation.read(connection, taxonomy.name).edition
+        return self._kept("catalogue", (taxonomy.name, taxonomy.release, edition, encoder), load)
 
     def language_model(self, files: "ModelFiles", adapter: bytes | None = None) -> "CausalModel":
         from taxo_platform.models.causal import CausalModel

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Literal
@@ -21,9 +22,11 @@ from taxo_platform.sources import Fetched, fetch, is_url, redact
 from taxo_platform.steps.context import Context
 from taxo_platform.steps.results import Ingested
 from taxo_platform.steps.run import Run, recorded
-from taxo_platform.store import releases, runs, taxonomies
+from taxo_platform.store import releases, runs, source_files, taxonomies
 from taxo_platform.store.locks import Lock, lock
 from taxo_platform.store.releases import Release
+from taxo_platform.store.review.reconciling import reconcile
+from taxo_platform.store.source_files import SourceFile
 from taxo_platform.store.taxonomies import Source, Taxonomy
 
 _NAME = re.compile(r"\w[\w .-]{0,99}")
@@ -90,6 +93,10 @@ def add_release(
     encoder: str | None,
     on_large_loss: Literal["publish", "hold", "refuse"],
 ) -> Ingested:
+    # Compressing frees the interpreter, so it takes no time from staging and checking.
+    compressor = ThreadPoolExecutor(1)
+    deflating = compressor.submit(source_files.deflated, fetched.path, fetched.sha256) if source.address else None
+    compressor.shutdown(wait=False)
     depths = levels({concept.id: concept.parents for concept in reading.concepts})
     with context.database.transaction() as connection:
         staged = releases.stage(connection, run.id, reading.concepts, depths)
@@ -121,12 +128,29 @@ def add_release(
             edited = sorted({concept.id for concept in (*old, *new)}) if known else None
             releases.add(connection, run.id, release, edited, found)
             releases.update_statistics(connection)
+        # Also for an unchanged release: its source may differ in what the platform does not model.
+        if deflating:
+            kept = SourceFile(fetched.name, source.read_options, deflating.result())
+            source_files.save(connection, name, release.release, kept)
+        if known and status == "published":
+            carry_over(connection, run, release)
         run.note(release=release.release)
         run.note_inputs(sha256=fetched.sha256)
         run.metrics |= {key: getattr(release, key) for key in ("concepts", "edges", "roots", "depth")}
         run.metrics |= {"findings": len(reading.findings), **Counter(change.kind for change in found)}
         _store_examples(connection, run, name, fetched, reading)
     return Ingested(run.id, run.metrics, status, release)
+
+
+def carry_over(connection: Connection, run: Run, release: Release) -> None:
+    """What follows from a release taking the place of the last."""
+    source_files.forget_before(connection, release.taxonomy, release.release)
+    run.metrics |= (counts := reconcile(connection, release.taxonomy, release.release))
+    if counts.get("accepted_merged"):
+        log.info("Accepted proposals that upstream now has, and that were merged: %d", counts["accepted_merged"])
+    if counts.get("accepted_flagged"):
+        advice = f"taxo review {release.taxonomy} --status flagged"
+        log.warning("Accepted proposals that need another look: %d. See `%s`.", counts["accepted_flagged"], advice)
 
 
 def following(context: Context, known: Taxonomy | None, release: Release) -> Taxonomy:

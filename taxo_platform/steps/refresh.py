@@ -9,7 +9,7 @@ from taxo_platform.domain.table import Table
 from taxo_platform.formats import ReadOptions
 from taxo_platform.sources import Validators, fetch, redact
 from taxo_platform.steps.context import Context
-from taxo_platform.steps.ingest import add_release, following, read
+from taxo_platform.steps.ingest import add_release, carry_over, following, read
 from taxo_platform.steps.results import Ingested
 from taxo_platform.steps.run import recorded
 from taxo_platform.store import releases, runs, taxonomies
@@ -60,6 +60,7 @@ def decide_held(context: Context, name: str, *, publish: bool) -> Ingested:
             raise NotFoundError(f"{name!r} has no held release.")
         if publish:
             taxonomies.save(connection, following(context, taxonomy, held))
+            carry_over(connection, run, held)
         else:
             releases.discard(connection, name, held.release)
         run.note(release=held.release)

@@ -6,9 +6,17 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from taxo_platform.domain.concepts import Term
+from taxo_platform.domain.decisions import AUTOMATIC, Choice, Signature
+from taxo_platform.domain.proposals import proposed_id
+from taxo_platform.progress import log
 from taxo_platform.store.database import run
 from taxo_platform.store.locks import Lock, lock
+from taxo_platform.store.review import accepting, curation
+from taxo_platform.store.review.references import repoint
+from taxo_platform.store.review.repeats import decided_before
 from taxo_platform.store.staging import staged_table
+
+_MANY = 1000
 
 
 @dataclass(frozen=True)
@@ -19,9 +27,13 @@ class StaleProposal:
     alternatives: int
 
 
-def publish(connection: Connection, run_id: int, taxonomy: str | None) -> None:
+def publish(connection: Connection, run_id: int, taxonomy: str | None) -> dict[int, int]:
+    """What was decided before is left out. Gives, for each such staged id, the proposal that stands for it."""
     batch = staged_table(run_id, "proposals")
     lock(connection, Lock.PROPOSALS, taxonomy or "")
+    if repeats := decided_before(connection, batch, taxonomy):
+        run(connection, f"DELETE FROM {batch} WHERE id = ANY(CAST(:ids AS bigint[]))", ids=list(repeats))
+        repoint(connection, batch, taxonomy, {proposed_id(new): proposed_id(old) for new, old in repeats.items()})
     run(
         connection,
         f"""CREATE TEMPORARY TABLE succession ON COMMIT DROP AS
@@ -29,19 +41,44 @@ def publish(connection: Connection, run_id: int, taxonomy: str | None) -> None:
             WHERE o.status = 'open' AND o.taxonomy {"= :taxonomy" if taxonomy else "IS NULL"} GROUP BY o.id""",
         taxonomy=taxonomy,
     )
-    run(connection, "UPDATE taxo_store.proposals SET status = 'superseded' WHERE id IN (SELECT id FROM succession)")
-    run(connection, f"INSERT INTO taxo_store.proposals SELECT * FROM {batch}")
+    superseded = run(
+        connection,
+        """UPDATE taxo_store.proposals p SET status = 'superseded' FROM succession s WHERE p.id = s.id
+           RETURNING p.id, s.successor, p.kind""",
+    )
+    successors = {proposed_id(old): proposed_id(new) for old, new, kind in superseded if kind == "concept"}
+    repoint(connection, "taxo_store.proposals", taxonomy, successors)
+    if run(connection, f"INSERT INTO taxo_store.proposals SELECT * FROM {batch}").rowcount > _MANY:
+        run(connection, "ANALYZE (SKIP_LOCKED) taxo_store.proposals (id, taxonomy, status, kind, run_id, confidence)")
     run(connection, "UPDATE taxo.inbox i SET proposal_id = s.successor FROM succession s WHERE i.proposal_id = s.id")
+    if taxonomy:
+        _accept_automatically(connection, batch, taxonomy)
+    return repeats
+
+
+def _accept_automatically(connection: Connection, batch: str, taxonomy: str) -> None:
+    """Only if the user has set that up, and only what adds. One that is refused stays open."""
+    if (threshold := curation.read(connection, taxonomy).accept_above) is None:
+        return
+    query = f"""SELECT id FROM {batch} WHERE confidence >= :threshold AND kind NOT IN ('move', 'merge', 'obsoletion')
+                ORDER BY confidence DESC, id"""
+    decision = (Choice(), Signature(AUTOMATIC, f"Its confidence is at least {threshold:g}."))
+    if ids := run(connection, query, threshold=threshold).scalars().all():
+        accepted = accepting.accept(connection, taxonomy, dict.fromkeys(ids, decision)).accepted
+        log.info("Accepted %s proposals automatically, at a confidence of %g or more", f"{len(accepted):,}", threshold)
 
 
 def publish_scores(connection: Connection, run_id: int) -> None:
     """Give open proposals the staged parents, under the ids that curators already know them by."""
+    batch = staged_table(run_id, "proposals")
+    lock(connection, Lock.PROPOSALS, run(connection, f"SELECT min(taxonomy) FROM {batch}").scalar() or "")
     run(
         connection,
         f"""UPDATE taxo_store.proposals p
-            SET (scored_by, parent_id, duplicate_of, confidence, alternatives) =
-                (n.scored_by, n.parent_id, n.duplicate_of, n.confidence, n.alternatives)
-            FROM {staged_table(run_id, "proposals")} n WHERE p.id = n.id AND p.status = 'open'""",
+            SET (scored_by, parent_id, further_parents, children, duplicate_of, confidence, alternatives, evidence) =
+                (n.scored_by, n.parent_id, n.further_parents, n.children, n.duplicate_of, n.confidence,
+                 n.alternatives, p.evidence || n.evidence)
+            FROM {batch} n WHERE p.id = n.id AND p.status = 'open'""",
     )
 
 
@@ -57,7 +94,7 @@ def stale(connection: Connection, taxonomy: str, release: int) -> list[StaleProp
            WHERE p.taxonomy = :taxonomy AND p.status = 'open' AND p.kind = 'concept' AND r.release < :release
              AND p.parent_id IS NOT NULL
              AND NOT (p.generated AND p.parent_id IN (
-                 SELECT id FROM taxo.concepts WHERE taxonomy = :taxonomy AND NOT obsolete
+                 SELECT id FROM taxo.expanded_concepts WHERE taxonomy = :taxonomy AND NOT obsolete
              ))
            ORDER BY p.id""",
         taxonomy=taxonomy,
@@ -79,6 +116,7 @@ def waiting_terms(connection: Connection, taxonomy: str) -> list[Term]:
 
 
 def mark_placed(connection: Connection, proposal_of_term: Mapping[str, int]) -> None:
+    """A term that was decided before must be given with the proposal that `publish` names for it."""
     run(
         connection,
         """UPDATE taxo.inbox i SET proposal_id = n.proposal_id

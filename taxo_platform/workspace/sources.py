@@ -5,7 +5,7 @@ from typing import Any
 
 from taxo_platform.domain.table import Table
 from taxo_platform.formats import ReadOptions
-from taxo_platform.steps import ingest, inputs, refresh, upkeep
+from taxo_platform.steps import browse, ingest, inputs, refresh, upkeep
 from taxo_platform.steps.inputs import File
 from taxo_platform.steps.results import Ingested
 from taxo_platform.workspace.placement import Placement
@@ -63,8 +63,9 @@ class Sources(Placement):
         return refresh.diff(self._context, name, first, last)
 
     def catch_up(self, name: str) -> None:
-        """Bring embeddings, an existing fast model and open proposals up to the newest release."""
+        """Bring embeddings, the index of names, an existing fast model and open proposals up to the newest release."""
         self.embed(name)
+        browse.prepare(self._context, name)
         if upkeep.model_is_behind(self._context, name):
             self.train(name)
         self.rescore(name)

@@ -44,33 +44,11 @@ def test_every_view_has_a_taxonomy_column_and_a_comment(rows):
     assert len(described) > 12 and [view for view, fine in described if not fine] == []
 
 
-def test_accepted_proposals_of_each_kind_show_in_the_expanded_views(workspace, zoo, rows):
+def test_a_proposal_needs_the_parts_of_its_kind_and_a_decision_stays(workspace, zoo, rows):
     [proposal] = workspace.place(zoo, ["elf owl"]).proposals
-    rows("UPDATE taxo_store.proposals SET status = 'accepted' WHERE id = %s", proposal)
-    rows(
-        """INSERT INTO taxo_store.decisions (proposal_id, verdict, curator, parent_ids)
-               VALUES (%s, 'accept', 'test', '{owl,bird}')""",
-        proposal,
-    )
-    other = """INSERT INTO taxo_store.proposals (run_id, scored_by, taxonomy, fingerprint, term_id, label,
-                   confidence, status, kind, concept_id, parent_id, target_id)
-               SELECT run_id, run_id, taxonomy, gen_random_uuid(), '', '', 1, status, %s, %s, %s, %s
-               FROM taxo_store.proposals WHERE id = %s"""
-    rows(other, "move", "whale", "fish", "mammal", proposal)
-    rows(other, "obsoletion", "kit-fox", None, None, proposal)
-    edges = """SELECT child_id, parent_id FROM expanded_edges
-               WHERE taxonomy = %s AND (origin = 'proposal' OR child_id = 'whale')"""
-    assert sorted(rows(edges, zoo)) == [
-        (f"proposal:{proposal}", "bird"),
-        (f"proposal:{proposal}", "owl"),
-        ("whale", "fish"),
-    ]
-    concepts = (
-        "SELECT label FROM expanded_concepts WHERE taxonomy = %s AND (origin = 'proposal' OR obsolete) ORDER BY 1"
-    )
-    assert rows(concepts, zoo) == [("elf owl",), ("kit fox",)]
+    workspace.accept(proposal)
     with pytest.raises(TaxoError, match="kind_has_its_parts"):
-        rows(other, "merge", "owl", None, None, proposal)
+        rows("UPDATE taxo_store.proposals SET kind = 'merge' WHERE id = %s", proposal)
     with pytest.raises(TaxoError, match="never changed or removed"):
         rows("DELETE FROM taxo_store.decisions")
 
