@@ -78,7 +78,8 @@ def test_any_concepts_read_back_whole(exported, format, concepts):
 def test_paths_read_back_or_say_why_not(exported, concepts):
     written = exported(concepts, format="paths")
     holdable = not any(" " in c.id or any(sign in c.label for sign in '>|\\:"') for c in concepts)
-    assert written.reads_back(format="paths") or (not holdable and written.warnings.count("\n"))
+    named = any(words in written.warnings for words in ("other ids", "the label of", "the parents of"))
+    assert written.reads_back(format="paths") or (named and not holdable)
 
 
 @pytest.mark.parametrize("name", SOURCES)

@@ -34,7 +34,7 @@ def as_utf8_xml(text: str) -> bytes:
 def without_spans(text: AnyStr, spans: Iterable[Span]) -> AnyStr:
     """The text without the spans, and without the lines that they leave blank."""
     newline = b"\n" if isinstance(text, bytes) else "\n"
-    kept: list[AnyStr] = []
+    kept = [text[:0]]
     at = 0
     for start, end in sorted(spans):
         line_start, line_end = text.rfind(newline, 0, start) + 1, text.find(newline, end) + 1
@@ -42,7 +42,8 @@ def without_spans(text: AnyStr, spans: Iterable[Span]) -> AnyStr:
             start, end = line_start, line_end
         kept.append(text[at:start])
         at = max(at, end)
-    return text[:0].join([*kept, text[at:]])
+    kept.append(text[at:])
+    return text[:0].join(kept)
 
 
 def xml_root(content: bytes) -> tuple[str, dict[str, str], int]:
