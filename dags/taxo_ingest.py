@@ -6,7 +6,16 @@ If a run fails, the last good release stays. Read the failed task's message, men
 from airflow.sdk import dag, task
 
 from taxo_platform.wiring import forms
-from taxo_platform.wiring.tasks import DAG_DEFAULTS, NEW_RELEASES, embed_and_announce, given, once, report, value
+from taxo_platform.wiring.tasks import (
+    DAG_DEFAULTS,
+    NEW_RELEASES,
+    embed_and_announce,
+    for_each,
+    given,
+    once,
+    report,
+    value,
+)
 
 
 @dag(
@@ -50,6 +59,7 @@ def taxo_ingest() -> None:
     def embed() -> None:
         """Embed the texts that are new, and announce the release if there is one."""
         embed_and_announce(value("name"))
+        for_each([value("name")], lambda w, name: w.prepare_review(name))
 
     ingest() >> embed() >> report()
 

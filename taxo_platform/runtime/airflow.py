@@ -22,6 +22,7 @@ from taxo_platform.runtime.state import LOOPBACK, StateFolder, free_port, last_l
 from taxo_platform.settings import Settings, bundled
 
 USER = "admin"
+VIEWER = "viewer"
 # Not `airflow standalone`, whose log servers listen on every interface.
 _COMMANDS = {"api-server": [], "scheduler": ["--skip-serve-logs"], "dag-processor": []}
 _USUAL_PORT = 8080
@@ -46,6 +47,11 @@ class LocalAirflow:
     def login(self) -> Login:
         state = self._state.recall()
         return Login(f"http://{LOOPBACK}:{state['port']}", USER, state["password"])
+
+    @property
+    def viewer_login(self) -> Login:
+        """Reads everything, and can neither decide nor start a run."""
+        return Login(self.login.address, VIEWER, self._state.recall()["viewer_password"])
 
     def api(self) -> AirflowApi:
         login = self.login
@@ -78,10 +84,10 @@ class LocalAirflow:
 
     def _prepare(self) -> None:
         state = self._state.recall()
-        password = state.get("password") or secrets.token_urlsafe(15)
-        self._state.remember(password=password, port=free_port(state.get("port", _USUAL_PORT)))
+        password, viewers = (state.get(key) or secrets.token_urlsafe(15) for key in ("password", "viewer_password"))
+        self._state.remember(password=password, viewer_password=viewers, port=free_port(state.get("port", _USUAL_PORT)))
         # Left to itself, Airflow would write this file for all to read, and print the password in its log.
-        write_private(self._state.path / "passwords.json", json.dumps({USER: password}))
+        write_private(self._state.path / "passwords.json", json.dumps({USER: password, VIEWER: viewers}))
         if state.get("migrated_for") != self._installation():
             log.info("Setting up Airflow's database")
             if self._spawn("db", "migrate").wait():
@@ -166,7 +172,7 @@ class LocalAirflow:
             "CORE__LOAD_EXAMPLES": "False",
             "CORE__SIMPLE_AUTH_MANAGER_ALL_ADMINS": "False",
             "CORE__SIMPLE_AUTH_MANAGER_PASSWORDS_FILE": str(self._state.path / "passwords.json"),
-            "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin",
+            "CORE__SIMPLE_AUTH_MANAGER_USERS": f"{USER}:admin,{VIEWER}:viewer",
             "DATABASE__SQL_ALCHEMY_CONN": self._postgres.url("airflow"),
             "API__BASE_URL": address,
             "API__HOST": LOOPBACK,

@@ -7,10 +7,9 @@ from taxo_platform.domain.decisions import Addition, Choice, RefusedError, Signa
 from taxo_platform.domain.errors import InputError
 from taxo_platform.domain.table import Table
 from taxo_platform.formats import read_numbered_rows
-from taxo_platform.sources import confine
 from taxo_platform.steps import decide
 from taxo_platform.steps.context import Context
-from taxo_platform.steps.inputs import File, parts
+from taxo_platform.steps.inputs import File, parts, path_of
 from taxo_platform.store.review import ledger
 from taxo_platform.store.review.ledger import Entry
 
@@ -35,7 +34,7 @@ def to_mark(queue: Table) -> Table:
 
 def decide_marked(context: Context, file: File, signed: Signature) -> decide.Decided:
     """A row whose proposal already stands as it is marked is passed over, so a sheet can be read again as it fills."""
-    path = confine(Path(file), context.access)
+    path = path_of(context, file)
     marked = _marked(path)
     with context.database.transaction() as connection:
         entries = ledger.entries(connection, marked)

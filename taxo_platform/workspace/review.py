@@ -8,9 +8,10 @@ from taxo_platform.domain.errors import InputError
 from taxo_platform.domain.ids import IdRange
 from taxo_platform.domain.queue import Selection
 from taxo_platform.domain.table import Table
-from taxo_platform.steps import browse, decide, sheet
+from taxo_platform.steps import browse, decide, export, sheet
 from taxo_platform.steps.browse import Record
 from taxo_platform.steps.decide import Decided
+from taxo_platform.steps.export import Export
 from taxo_platform.steps.inputs import File
 from taxo_platform.workspace.base import Base
 
@@ -111,6 +112,12 @@ class Review(Browsing):
     def decide(self, file: File, *, curator: str | None = None, reason: str = "") -> Decided:
         """Make the decisions that are marked in a table from `review`."""
         return sheet.decide_marked(self._context, file, decide.signature(curator, reason))
+
+    def export(
+        self, name: str, output: File | None, *, format: str | None = None, additions_only: bool = False
+    ) -> Export:
+        """Write the expanded taxonomy to a file, into a folder or, with None, into the model store."""
+        return export.export(self._context, name, output, format, additions_only)
 
     def set_id_range(self, name: str, id_range: IdRange | None) -> None:
         """Take new ids from an allotted range or, with None, from the taxonomy's own pattern."""

@@ -112,7 +112,7 @@ def test_a_term_under_another_proposal_waits_for_it_and_holds_it(workspace, zoo,
     assert workspace.queue(zoo, branch="animal")[1] == 2 and workspace.queue(zoo, branch="Fishes")[1] == 0
     decided = workspace.accept(day, with_parents=True).entries
     assert parents(decided[day].addition.concept_id) == [decided[again].addition.concept_id]
-    with pytest.raises(TaxoError, match="'day gecko'.* depends on it"):
+    with pytest.raises(TaxoError, match=r"'day gecko'.* depends on it"):
         workspace.undo(again)
     with pytest.raises(TaxoError, match="cycle"):
         workspace.accept(again, parents=["day gecko"], amend=True)

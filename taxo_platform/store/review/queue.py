@@ -46,7 +46,8 @@ def page(
     result = run(
         connection,
         f"""{prefix}
-            SELECT p.id, coalesce(a.kind, p.kind) AS kind, coalesce(a.label, p.label) AS label, parents.ids AS parent_id,
+            SELECT p.id, coalesce(a.kind, p.kind) AS kind, coalesce(a.label, p.label) AS label,
+                   parents.ids AS parent_id,
                    ARRAY(SELECT taxo_store.label_of(p.taxonomy, unnest(parents.ids))) AS parent_label,
                    p.confidence, p.status, p.duplicate_of, coalesce(a.definition, p.definition) AS definition,
                    coalesce(a.citations, '{{}}') AS references, coalesce(a.concept_id, p.concept_id) AS concept_id,
@@ -92,7 +93,8 @@ def forecast(connection: Connection, taxonomy: str, selection: Selection) -> dic
                            AND (p.parent_id IS NULL OR d.parent_ids && ARRAY[p.parent_id, q.new_id]) AS integer)
                   )::float AS observed_precision
            FROM taxo_store.proposals p
-           LEFT JOIN taxo_store.proposals q ON q.id = CAST(substring(p.parent_id, '^proposal:([0-9]{1,18})$') AS bigint),
+           LEFT JOIN taxo_store.proposals q
+               ON q.id = CAST(substring(p.parent_id, '^proposal:([0-9]{1,18})$') AS bigint),
            LATERAL (SELECT * FROM taxo_store.decisions WHERE proposal_id = p.id ORDER BY id DESC LIMIT 1) d
            WHERE p.taxonomy = :taxonomy AND p.status IN ('accepted', 'rejected') AND p.confidence >= :above
              AND p.duplicate_of = '{}' AND d.curator <> :automatic AND NOT starts_with(d.reason, :bulk)""",

@@ -19,7 +19,7 @@ def children(
 ) -> list[dict[str, Any]]:
     """Without a parent, the live concepts that have no live one. `linked_by` is the proposal that made the link."""
     level = """SELECT c.*, e.proposal_id AS linked_by FROM taxo.expanded_edges e,
-                      LATERAL (SELECT * FROM taxo_store.expanded WHERE taxonomy = :taxonomy AND id = e.child_id LIMIT 1) c
+               LATERAL (SELECT * FROM taxo_store.expanded WHERE taxonomy = :taxonomy AND id = e.child_id LIMIT 1) c
                WHERE e.taxonomy = :taxonomy AND e.parent_id = :parent AND NOT c.obsolete AND NOT c.external"""
     if parent_id is None:
         level = """WITH live AS MATERIALIZED (

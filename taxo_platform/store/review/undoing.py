@@ -97,7 +97,8 @@ def _later_edits_of_its_links(connection: Connection, proposal_id: int) -> list[
 def _reshaping(connection: Connection, taxonomy: str, concept_id: str, but: list[int]) -> list[int]:
     query = """SELECT proposal_id FROM (
                    SELECT proposal_id FROM taxo_store.accepted
-                   WHERE (concept_id, taxonomy, state) = (:id, :taxonomy, 'standing') AND kind IN ('merge', 'obsoletion')
+                   WHERE (concept_id, taxonomy, state) = (:id, :taxonomy, 'standing')
+                     AND kind IN ('merge', 'obsoletion')
                    UNION ALL
                    SELECT proposal_id FROM taxo_store.link_edits WHERE child_id = :id AND taxonomy = :taxonomy
                ) reshaping WHERE proposal_id <> ALL(CAST(:but AS bigint[])) LIMIT 1"""

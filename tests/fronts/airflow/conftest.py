@@ -1,11 +1,16 @@
 import json
+import os
+import shutil
 import time
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from taxo_platform import Workspace
 from taxo_platform.runtime.airflow import LocalAirflow
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
 class Deployment:
@@ -68,3 +73,29 @@ def deployment(tmp_path_factory, taxo):
         running.workspace.close()
         running.taxo("down")
     assert running.taxo("status").stdout.count("stopped") == 2
+
+
+@pytest.fixture
+def log_in(deployment):
+    """Gives a browser's page after Airflow's login form. No page may ask another host, and no script of ours fail."""
+    if not CHROMIUM and not os.environ.get("CI"):
+        pytest.skip("Chromium is not on the PATH")
+    address, requested, failures = deployment.airflow.login.address, [], []
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+        page.set_default_timeout(90_000)
+        page.on("request", lambda request: requested.append(request.url))
+        page.on("pageerror", lambda error: failures.append(error))
+
+        def enter(login, path=""):
+            page.goto(address + path)
+            page.locator("input[name=username]").fill(login.user)
+            page.locator("input[name=password]").fill(login.password)
+            page.locator("button[type=submit]").click()
+            page.get_by_role("link", name="Curate").wait_for()
+            return page
+
+        yield enter
+    assert [url for url in requested if not url.startswith((address, "data:", "blob:"))] == []
+    assert [error.stack for error in failures if error.name != "Error" and "/taxo/" in (error.stack or "")] == []

@@ -1,0 +1,1 @@
+"""The curator's pages, as a plugin of Airflow's web interface."""

@@ -1,0 +1,86 @@
+// A search box with its results, by name or by meaning.
+
+import { get } from "./api.js";
+import { badge, debounced, dialog, el, fill, newestOnly, percent } from "./dom.js";
+
+/** `suggestions` are shown while the box is empty. */
+export function finder(taxonomy, choose, suggestions = []) {
+  const input = el("input", { type: "search", placeholder: "Search labels, synonyms and ids", "aria-label": "Search" });
+  const meaning = el("input", { type: "checkbox" });
+  const list = el("ul.results", { role: "listbox", "aria-label": "Concepts found" });
+  const newest = newestOnly();
+  let found = suggestions;
+  let active = 0;
+  let answered = "";
+
+  function draw(note) {
+    const items = found.map((concept, at) =>
+      el(
+        "li",
+        { role: "option", "aria-selected": `${at === active}`, onclick: () => choose(concept) },
+        el("b", concept.label),
+        concept.proposal_id && badge("added", "good"),
+        concept.similarity && badge(percent(concept.similarity)),
+        el("span.muted", concept.parent_labels.length ? `under ${concept.parent_labels.join(", ")}` : "a root"),
+        el("small.clipped", concept.definition || concept.synonyms?.join(" · ")),
+      ),
+    );
+    fill(list, items, note && el("li.muted", note));
+    items[active]?.scrollIntoView({ block: "nearest" });
+  }
+
+  function search() {
+    const text = input.value.trim();
+    if (text && meaning.checked) {
+      found = [];
+      draw("Searching. The first search by meaning loads the encoder.");
+    }
+    return newest(text ? get("search", { taxonomy, text, by_meaning: meaning.checked }) : suggestions, (concepts) => {
+      [found, active, answered] = [concepts, 0, text];
+      draw(text && !found.length && "No name matches. Try searching by meaning.");
+    });
+  }
+
+  const searchNew = () => input.value.trim() !== answered && search();
+  const [soon, later] = [debounced(searchNew, 80), debounced(searchNew, 400)];
+  input.addEventListener("input", () => (meaning.checked ? later() : soon()));
+  meaning.addEventListener("change", () => {
+    input.focus();
+    search();
+  });
+  input.addEventListener("keydown", async (event) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step) {
+      event.preventDefault();
+      active = Math.max(0, Math.min(found.length - 1, active + step));
+      draw();
+    } else if (event.key === "Enter") {
+      event.preventDefault();
+      event.stopPropagation();
+      await searchNew();
+      if (found[active] && answered === input.value.trim()) choose(found[active]);
+    } else if (event.key === "Escape") {
+      input.closest("dialog")?.close();
+    }
+  });
+  draw();
+  const node = el("div.finder", el("div.row", input, el("label.nowrap", meaning, " By meaning")), list);
+  return Object.assign(node, {
+    clear() {
+      input.value = "";
+      search();
+    },
+  });
+}
+
+/** Resolves to the chosen concept, or to nothing. */
+export function pick(taxonomy, title, suggestions) {
+  return new Promise((resolve) => {
+    function choose(concept) {
+      resolve(concept);
+      node.close();
+    }
+    const node = dialog(title, finder(taxonomy, choose, suggestions));
+    node.addEventListener("close", () => resolve(null));
+  });
+}
