@@ -22,7 +22,7 @@ PARTS = {
     "typing-speed": learning.typing_speed,
     "published-row": learning.published_row,
     "few-shots": learning.few_shots,
-    "statements-best": learning.statements_at_best,
+    "asking": learning.asking,
     "refresh": reading.refreshing,
     "reading": reading.ingesting,
     "speed": speed.placing,

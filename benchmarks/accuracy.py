@@ -78,7 +78,7 @@ def _placement(
     chosen = {key: options[key] for key in ("effort", "method") if key in options}
     workspace.place(name, ["a term that warms up the model"], **chosen)
     warm = time.perf_counter()
-    placed = workspace.place(name, queries, top=10, gold=folder / "gold.tsv", **chosen)
+    placed = workspace.place(name, queries, top=10, existing_only=True, gold=folder / "gold.tsv", **chosen)
     timings = {"train s": trained - started, "s/term": (time.perf_counter() - warm) / len(placed.proposals)}
     return bench.report(title, folder, placed.table(), placed.metrics, **timings)
 

@@ -15,6 +15,7 @@ from taxo_platform.domain.table import Table
 from taxo_platform.formats import read_rows
 
 _TYPED = 100_000
+_ASKED = 400
 _PLAIN_ENCODING = """
 import sys
 from sentence_transformers import SentenceTransformer
@@ -34,18 +35,27 @@ def statements(bench: Bench) -> None:
     for folder in bench.folders("isa"):
         _both(bench, "isa", folder, partial(bench.workspace.isa, folder / "queries.tsv"))
     for folder in bench.folders("relations"):
-        name, definitions = _ingested(bench, folder), folder / "relations.tsv"
-        _both(
+        _timed(
             bench,
             "relate",
             folder,
-            partial(bench.workspace.relate, name, folder / "queries.tsv", relations=definitions),
+            partial(_relate(bench, folder), folder / "queries.tsv", examples=folder / "train.tsv"),
         )
 
 
-def statements_at_best(bench: Bench) -> None:
-    for folder in (folder for folder in bench.folders("isa") if folder.name.startswith("hard-")):
-        _both(bench, "isa, best", folder, partial(bench.workspace.isa, folder / "queries.tsv", effort="best"))
+def asking(bench: Bench) -> None:
+    """What needs the language model, with no examples. It is slow, so each set gives its first statements only."""
+    runs: list[tuple[str, Path, Callable[..., Any]]] = [
+        ("relate", f, _relate(bench, f)) for f in bench.folders("relations")
+    ]
+    for effort in ("fast", "best"):
+        hard = (folder for folder in bench.folders("isa") if folder.name.startswith("hard-"))
+        runs += [(f"isa, {effort}", folder, partial(bench.workspace.isa, effort=effort)) for folder in hard]
+    for title, folder, run in runs:
+        rows, started = read_rows(folder / "queries.tsv", ["id"])[:_ASKED], time.perf_counter()
+        score = 100 * run(rows, gold=folder / "gold.tsv").metrics["macro_f1"]
+        figures = {"macro_f1": score, "seconds": time.perf_counter() - started}
+        bench.print_row(f"{title}, no examples", folder.name, figures, f"(first {len(rows)})")
 
 
 def induction(bench: Bench) -> None:
@@ -91,12 +101,21 @@ def few_shots(bench: Bench) -> None:
     for task, path in (("type", "typing/wordnet"), ("isa", "isa/paper-umls"), ("relate", "relations/paper-umls")):
         folder = bench.data / path
         typed = {"taxonomy": _ingested(bench, folder), "templates": ["type-wordnet"]} if task == "type" else {}
-        options: dict[str, Any] = {"gold": folder / "gold.tsv", "examples": folder / "train.tsv", **typed}
+        options: dict[str, Any] = {
+            "models": ["google/flan-t5-base"],
+            "gold": folder / "gold.tsv",
+            "examples": folder / "train.tsv",
+            **typed,
+        }
         table = bench.workspace.probe(task, folder / "queries.tsv", limit=200, budget=bench.budget, **options).table()
         for model in table.columns[2:]:
             scores = [100 * score for (score,) in table.only(model).rows]
             figures = {"mean": sum(scores) / len(scores), "best template": max(scores)}
             bench.print_row(f"probe {task}", folder.name, figures, model)
+
+
+def _relate(bench: Bench, folder: Path) -> Callable[..., Any]:
+    return partial(bench.workspace.relate, _ingested(bench, folder), relations=folder / "relations.tsv")
 
 
 def _ingested(bench: Bench, folder: Path) -> str:

@@ -11,9 +11,10 @@ import numpy as np
 import safetensors.torch
 from scipy import special
 
-from taxo_platform.domain.concepts import Concept
+from taxo_platform.domain.concepts import Concept, Term
 from taxo_platform.domain.graph import children_of, lineage, nearest_kept
 from taxo_platform.domain.selection import leave_out
+from taxo_platform.evaluation.splits import splits
 from taxo_platform.formats import read_rows, read_taxonomy
 from taxo_platform.models.defaults import ENGLISH_ENCODER
 from taxo_platform.models.encoder import Embed, Encoder, remembering
@@ -21,7 +22,7 @@ from taxo_platform.models.hub import locate
 from taxo_platform.tasks import induction
 from taxo_platform.tasks.pairs import pair_features, with_none
 from taxo_platform.tasks.peers import Peers
-from taxo_platform.tasks.placement import joint
+from taxo_platform.tasks.placement import joint, kinship
 from taxo_platform.tasks.placement.calibration import Calibration
 from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.placer import RankingPlacer
@@ -113,6 +114,54 @@ def jointly(pieces: Sequence[Catalogue], chance: random.Random) -> None:
     _ship("joint", lessons)
 
 
+def inserted(pieces: Sequence[Catalogue], chance: random.Random) -> None:
+    """Concepts are taken out singly, so that their children fall to their parents."""
+    lessons = []
+    for piece in (_perhaps_bare(piece, chance) for piece in [*pieces] * 3):
+        split = next(splits(piece.parents, _TERMS_PER_PIECE, chance.randrange(1000), singly=True))
+        kept = Catalogue(
+            [replace(c, parents=split.kept[c.id]) for c in piece.concepts if c.id in split.kept], piece.embed
+        )
+        texts = piece.texts.take([piece.hierarchy.row_of[concept_id] for concept_id in split.answers])
+        parents = np.array([kept.hierarchy.row_of[above[0]] for above in split.answers.values()])
+        candidates, options = kinship.child_options(
+            kept, texts, parents, texts.whole_vectors @ kept.texts.whole_vectors.T
+        )
+        below = [set(piece.children(concept_id)) for concept_id in split.answers]
+        lessons.append(
+            (
+                options,
+                _or_none(
+                    [[kept.hierarchy.ids[c] in own for c in row] for row, own in zip(candidates, below, strict=True)]
+                ),
+            )
+        )
+    _ship("children", lessons)
+
+
+def duplicates(pieces: Sequence[Catalogue], chance: random.Random) -> None:
+    """Synonyms that are not spelled like their label, against as many concepts that were taken out."""
+    lessons = []
+    for piece in pieces:
+        hidden = set(chance.sample(piece.hierarchy.ids, len(piece.concepts) // 8))
+        kept = _perhaps_bare(Catalogue([c for c in piece.concepts if c.id not in hidden], piece.embed), chance)
+        synonyms = [
+            Term(c.id, s) for c in piece.concepts if c.id not in hidden for s in c.synonyms if not kept.named(s)
+        ]
+        if count := min(len(synonyms), len(hidden), _TERMS_PER_PIECE):
+            terms = chance.sample(synonyms, count) + [Term(i, piece.term(i).label) for i in sorted(hidden)[:count]]
+            candidates, options = kinship.namesake_options(kept, Texts.of(terms, piece.embed))
+            right = [
+                [kept.hierarchy.ids[c] == term.id for c in row] for row, term in zip(candidates, terms, strict=True)
+            ]
+            lessons.append((options, _or_none(right)))
+    _ship("duplicates", lessons)
+
+
+def _or_none(right: Sequence[Sequence[bool]]) -> np.ndarray:
+    return np.array([[*row, not any(row)] for row in right])
+
+
 def _perhaps_bare(piece: Catalogue, chance: random.Random) -> Catalogue:
     lost: dict[str, Any] = {} if chance.random() < 0.4 else {"definition": ""}
     return Catalogue([replace(concept, synonyms=(), **lost) for concept in piece.concepts], piece.embed)
@@ -126,8 +175,8 @@ def _lesson(
     chance: random.Random,
 ) -> Lesson:
     rows = chance.sample(range(len(ids)), min(len(ids), _TERMS_PER_PIECE))
-    right = np.array([[ids[candidate] in parents[ids[row]] for candidate in candidates[row]] for row in rows])
-    return Options(options.feature_names, options.features[rows]), np.column_stack([right, ~right.any(axis=1)])
+    right = [[ids[candidate] in parents[ids[row]] for candidate in candidates[row]] for row in rows]
+    return Options(options.feature_names, options.features[rows]), _or_none(right)
 
 
 def _fitted(lessons: Sequence[Lesson]) -> Ranker:
@@ -151,6 +200,8 @@ PARTS: dict[str, Callable[[Sequence[Catalogue], random.Random], None]] = {
     "placement": placement,
     "is_a": is_a,
     "induction": induced,
+    "children": inserted,
+    "duplicates": duplicates,
     "joint": jointly,
 }
 

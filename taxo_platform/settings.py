@@ -8,6 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
+from taxo_platform.domain.errors import InputError
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -17,6 +19,8 @@ class Settings:
     encoder: str | None = None
     language_model: str | None = None
     endpoint: str | None = None
+    exact_up_to: int = 99_999
+    shard_size: int = 10_000
     import_folders: tuple[Path, ...] = ()
     private_hosts: tuple[str, ...] = ()
 
@@ -28,6 +32,11 @@ class Settings:
         def values(name: str, separator: str) -> list[str]:
             return [part.strip() for part in (value(name) or "").split(separator) if part.strip()]
 
+        def number(name: str, default: int) -> int:
+            if not (text := value(name) or str(default)).isdecimal() or int(text) < 1:
+                raise InputError(f"TAXO_{name} must be a whole number above 0, not {text!r}.")
+            return int(text)
+
         return cls(
             home=Path(value("HOME") or data_folder() / "home").expanduser().resolve(),
             database_url=value("DATABASE_URL"),
@@ -35,6 +44,8 @@ class Settings:
             encoder=value("ENCODER"),
             language_model=value("LANGUAGE_MODEL"),
             endpoint=value("ENDPOINT"),
+            exact_up_to=number("EXACT_UP_TO", cls.exact_up_to),
+            shard_size=number("SHARD_SIZE", cls.shard_size),
             import_folders=tuple(Path(p).expanduser().resolve() for p in values("IMPORT_FOLDERS", os.pathsep)),
             private_hosts=tuple(values("PRIVATE_HOSTS", ",")),
         )
@@ -48,6 +59,8 @@ class Settings:
             "TAXO_ENCODER": self.encoder or "",
             "TAXO_LANGUAGE_MODEL": self.language_model or "",
             "TAXO_ENDPOINT": self.endpoint or "",
+            "TAXO_EXACT_UP_TO": str(self.exact_up_to),
+            "TAXO_SHARD_SIZE": str(self.shard_size),
             "TAXO_IMPORT_FOLDERS": os.pathsep.join(map(str, self.import_folders)),
             "TAXO_PRIVATE_HOSTS": ",".join(self.private_hosts),
         }

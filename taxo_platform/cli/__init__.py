@@ -34,6 +34,8 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         placement.train,
         placement.pretrain,
         placement.evaluate,
+        placement.backtest,
+        placement.audit,
         placement.models,
         placement.activate,
     ),

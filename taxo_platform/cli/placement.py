@@ -22,6 +22,7 @@ from taxo_platform.cli.common import (
     workspace,
 )
 from taxo_platform.cli.output import metrics_table, say_metrics, show
+from taxo_platform.domain.proposals import PROPOSED, Alternative, Proposal
 from taxo_platform.domain.table import Table
 from taxo_platform.progress import log
 
@@ -33,9 +34,7 @@ def place(
     name: Name,
     terms: TermsFile,
     top: Annotated[int, Option(help="Parents to rank for each term.")] = 5,
-    existing_only: Annotated[
-        bool, Option("--existing-only", help="Never put a new term under another. This version never does.")
-    ] = False,
+    existing_only: Annotated[bool, Option("--existing-only", help="Never put a new term under another.")] = False,
     effort: Effort = "fast",
     method: Method = "default",
     model: Model = None,
@@ -47,7 +46,16 @@ def place(
     """Propose ranked parents for new terms. Trains a model first if there is none."""
     with workspace() as opened:
         placed = opened.place(
-            name, terms, top=top, gold=gold, effort=effort, method=method, model=model, budget=budget, seed=seed
+            name,
+            terms,
+            top=top,
+            existing_only=existing_only,
+            gold=gold,
+            effort=effort,
+            method=method,
+            model=model,
+            budget=budget,
+            seed=seed,
         )
     show(placed.table(), output, for_people=_by_term(placed))
     say_metrics(placed.metrics)
@@ -144,6 +152,40 @@ def evaluate(
     show(metrics_table(outcome.metrics), output)
 
 
+def backtest(
+    name: Name,
+    first: Annotated[
+        int | None, Option("--from", help="The release to learn from; by default the last but one.")
+    ] = None,
+    last: Annotated[int | None, Option("--to", help="The release whose additions are placed; the newest.")] = None,
+    effort: Effort = "fast",
+    model: Model = None,
+    budget: Budget = None,
+    seed: Seed = 0,
+    output: Output = None,
+) -> None:
+    """Replay history, to see how far to trust the proposals on this taxonomy."""
+    with workspace() as opened:
+        replayed = opened.backtest(name, first, last, effort=effort, model=model, budget=budget, seed=seed)
+    curve = {f"precision_surest_{n}%": value for n, value in replayed.precision_at_coverage.items() if n % 10 == 0}
+    show(metrics_table({**replayed.metrics, **curve}).only("metric", "value"), output)
+
+
+def audit(
+    name: Name,
+    top: Annotated[int, Option(help="The most to propose.")] = 100,
+    model: Encoder = None,
+    seed: Seed = 0,
+    output: Output = None,
+) -> None:
+    """List concepts that are probably misplaced or duplicated, as proposals."""
+    with workspace() as opened:
+        audited = opened.audit(name, top=top, model=model, seed=seed)
+    table = audited.table()
+    show(table, output, for_people=table.only("proposal_id", "kind", "label", "now_under", "to_label", "confidence"))
+    say_metrics(audited.metrics)
+
+
 def models(name: Name, output: Output = None) -> None:
     """List a taxonomy's models."""
     with workspace() as opened:
@@ -171,7 +213,7 @@ def _by_term(placed: "Placed") -> Table:
             if rank == 1
             else "",
             rank,
-            " > ".join(parent.path[-2:]),
+            " > ".join(parent.path[-2:]) + _remark(proposal, parent, rank),
             parent.confidence,
             parent.siblings,
         )
@@ -179,3 +221,12 @@ def _by_term(placed: "Placed") -> Table:
         for rank, parent in enumerate(proposal.alternatives, 1)
     ]
     return Table(("term", "rank", "parent", "confidence", "nearest siblings"), rows)
+
+
+def _remark(proposal: Proposal, parent: Alternative, rank: int) -> str:
+    remarks = {
+        "also new": parent.id.startswith(PROPOSED),
+        "as well": parent.id in proposal.further_parents,
+        f"above {len(proposal.children)} of its children": rank == 1 and proposal.children,
+    }
+    return "".join(f" ({remark})" for remark, applies in remarks.items() if applies)

@@ -1,7 +1,7 @@
 """Suggested changes to a taxonomy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from taxo_platform.domain.concepts import Term
@@ -48,3 +48,9 @@ def proposed_id(key: object) -> str:
 def term_as_parent(term: Term) -> str:
     """The same for another term of one batch, until the batch has its ids in the store."""
     return proposed_id(f"term:{term.id}")
+
+
+def shortened(proposal: Proposal, top: int) -> Proposal:
+    kept = proposal.alternatives[:top]
+    further = tuple(parent.id for parent in kept if parent.id in proposal.further_parents)
+    return replace(proposal, alternatives=kept, further_parents=further)

@@ -65,3 +65,13 @@ def _confidence_metrics(attempts: Sequence[Attempt]) -> dict[str, float]:
         "calibration_error": fmean(gaps),
         "precision_surest_fifth": fmean(attempt.rank == 1 for attempt in groups[0]),
     }
+
+
+def precision_at_coverage(confidences: Sequence[float], right: Sequence[bool]) -> dict[int, float]:
+    """For each percentage of the terms, surest first, the share of them whose first parent is right."""
+    hits = [hit for _, hit in sorted(zip(confidences, right, strict=True), key=lambda pair: -pair[0])]
+    return {percent: fmean(hits[:count]) for percent in range(5, 101, 5) if (count := len(hits) * percent // 100)}
+
+
+def coverage_curve(attempts: Sequence[Attempt]) -> dict[int, float]:
+    return precision_at_coverage([a.confidence for a in attempts], [a.rank == 1 for a in attempts])

@@ -10,7 +10,7 @@ SERVER = "server:"
 # By device. Choosing among given parents gains little from size; recalling names gains much.
 SCORING_MODEL = {"cpu": "HuggingFaceTB/SmolLM2-360M-Instruct", "cuda": "HuggingFaceTB/SmolLM3-3B"}
 GENERATING_MODEL = {"cpu": "HuggingFaceTB/SmolLM2-1.7B-Instruct", "cuda": "HuggingFaceTB/SmolLM3-3B"}
-JUDGING_MODEL = {"cpu": "google/flan-t5-base", "cuda": "google/flan-t5-large"}
+JUDGING_MODEL = dict.fromkeys(("cpu", "cuda"), "google/flan-t5-large")
 TUNING_MINUTES = {"cpu": 10.0, "cuda": 30.0}
 
 

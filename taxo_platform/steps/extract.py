@@ -11,8 +11,8 @@ from taxo_platform.evaluation.statements import set_metrics
 from taxo_platform.formats import read_documents
 from taxo_platform.steps import inputs, tune
 from taxo_platform.steps.context import Context
-from taxo_platform.steps.options import DEFAULT_PARENTS, ModelOptions, require_range
-from taxo_platform.steps.place import placer_for
+from taxo_platform.steps.options import ModelOptions, require_range
+from taxo_platform.steps.place import placed_jointly
 from taxo_platform.steps.publish import publish
 from taxo_platform.steps.results import Extracted
 from taxo_platform.steps.run import recorded
@@ -61,7 +61,7 @@ def extract(
             figures = set_metrics({stems(proposal.term.label) for proposal in proposals}, true)
             run.metrics |= {f"term_{key}": value for key, value in figures.items()}
         if place and taxonomy and proposals:
-            placed = placer_for(context, run, taxonomy, options).place([p.term for p in proposals], DEFAULT_PARENTS)
+            placed = placed_jointly(context, run, taxonomy, options, [proposal.term for proposal in proposals])
             proposals = [
                 replace(new, evidence={**new.evidence, **found.evidence, "term_confidence": found.confidence})
                 for found, new in zip(proposals, placed, strict=True)

@@ -37,12 +37,16 @@ def checked(context: Context, run: Run, taxonomy: str | None, lots: Iterable[Lot
 
 
 def numbered(context: Context, proposals: Sequence[Proposal]) -> dict[int, Proposal]:
-    """By their ids in the store. A parent that is another of the terms is named by that id from here on."""
+    """By their ids in the store."""
     with context.database.transaction() as connection:
-        batch = dict(zip(batches.new_ids(connection, len(proposals)), proposals, strict=True))
+        return renamed(dict(zip(batches.new_ids(connection, len(proposals)), proposals, strict=True)))
+
+
+def renamed(batch: Mapping[int, Proposal]) -> dict[int, Proposal]:
+    """A parent that is another of the terms is named by its proposal's id from here on."""
     new_names = {term_as_parent(proposal.term): proposed_id(id_) for id_, proposal in batch.items()}
 
-    def renamed(proposal: Proposal) -> Proposal:
+    def with_new_names(proposal: Proposal) -> Proposal:
         if not any(parent.id.startswith(PROPOSED) for parent in proposal.alternatives):
             return proposal
         return replace(
@@ -51,7 +55,7 @@ def numbered(context: Context, proposals: Sequence[Proposal]) -> dict[int, Propo
             further_parents=tuple(new_names.get(parent, parent) for parent in proposal.further_parents),
         )
 
-    return {id_: renamed(proposal) for id_, proposal in batch.items()}
+    return {id_: with_new_names(proposal) for id_, proposal in batch.items()}
 
 
 def publish(
@@ -59,5 +63,9 @@ def publish(
 ) -> dict[int, Proposal]:
     batch = numbered(context, proposals)
     with checked(context, run, taxonomy, [(batch, term_ids)]) as connection:
-        stored.publish(connection, run.id, taxonomy)
-    return batch
+        decided = stored.publish(connection, run.id, taxonomy)
+    # A term that was decided before still gets its answer, under the id of the proposal that was decided.
+    shown: dict[int, Proposal] = {}
+    for id_, proposal in batch.items():
+        shown[id_ if decided.get(id_, id_) in shown else decided.get(id_, id_)] = proposal
+    return shown

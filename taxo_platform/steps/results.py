@@ -42,13 +42,14 @@ class Placed(Proposed):
         columns = ("id", "label", "rank", "parent_id", "parent_label", "confidence", "children", "duplicate_of")
         rows = [
             (
-                *(p.term.id, p.term.label, rank, parent.id, parent.label, parent.confidence, (), p.duplicate_of),
+                *(p.term.id, p.term.label, rank, parent.id, parent.label, parent.confidence),
+                *(p.children if rank == 1 else (), p.duplicate_of, rank == 1 or parent.id in p.further_parents),
                 *(" > ".join(parent.path), parent.siblings, proposal_id),
             )
             for proposal_id, p in self.proposals.items()
             for rank, parent in enumerate(p.alternatives, 1)
         ]
-        return Table((*columns, "path", "siblings", "proposal_id"), rows)
+        return Table((*columns, "proposed", "path", "siblings", "proposal_id"), rows)
 
 
 class Expanded(Proposed):
@@ -71,6 +72,25 @@ class Constructed(Proposed):
             for id_, p in self.proposals.items()
         ]
         return Table(("level", "rank", "label", "parent_id", "parent_label", "confidence", "proposal_id"), rows)
+
+
+class Audited(Proposed):
+    def table(self) -> Table:
+        rows = [
+            (
+                *(p.kind, p.concept_id, p.term.label, p.confidence, p.evidence.get("now_under", ())),
+                *(_parent(p) if p.kind == "move" else (p.target_id, p.evidence["target"])),
+                id_,
+            )
+            for id_, p in self.proposals.items()
+        ]
+        return Table(("kind", "id", "label", "confidence", "now_under", "to_id", "to_label", "proposal_id"), rows)
+
+
+@dataclass(frozen=True)
+class Replayed(Outcome):
+    # The share of first parents that are right, by the percentage of additions, surest first.
+    precision_at_coverage: Mapping[int, float]
 
 
 class Induced(Proposed):

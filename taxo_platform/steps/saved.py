@@ -1,14 +1,17 @@
 """A registered model's files, and the placer that they make."""
 
 import json
+from functools import partial
 from typing import TYPE_CHECKING
 
 from taxo_platform.models.hub import ModelFiles, locate
+from taxo_platform.steps import nearby
 from taxo_platform.steps.context import Context
 from taxo_platform.store.registry import Model
 from taxo_platform.store.taxonomies import Taxonomy
+from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.paper import PaperPlacer
-from taxo_platform.tasks.placement.placer import RankingPlacer
+from taxo_platform.tasks.placement.placer import NearbyPlacer, RankingPlacer
 from taxo_platform.tasks.placement.weights import Weights
 
 if TYPE_CHECKING:
@@ -38,9 +41,16 @@ def language_model_of(context: Context, model: Model) -> "CausalModel | None":
     return context.language_model(files, adapter_of(context, model))
 
 
-def placer_of(context: Context, taxonomy: Taxonomy, model: Model) -> RankingPlacer | PaperPlacer:
+def placer_of(context: Context, taxonomy: Taxonomy, model: Model) -> RankingPlacer | PaperPlacer | NearbyPlacer:
     """A model holds nothing of the release that it was trained on, so it serves the newest."""
-    catalogue, language_model = (context.catalogue(taxonomy, encoder_of(model)), language_model_of(context, model))
+    if model.method != "paper" and nearby.is_large(context, taxonomy):
+        around = partial(nearby.around, context, taxonomy, encoder_of(model))
+        return NearbyPlacer(around, weights_of(context, model), language_model_of(context, model))
+    return placer_in(context, context.catalogue(taxonomy, encoder_of(model)), model)
+
+
+def placer_in(context: Context, catalogue: Catalogue, model: Model) -> RankingPlacer | PaperPlacer:
+    language_model = language_model_of(context, model)
     if model.method == "paper" and language_model:
         recipe = json.loads(context.model_store.read(f"{model.folder}/{RECIPE}"))
         return PaperPlacer(catalogue, language_model, **recipe)

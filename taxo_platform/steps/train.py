@@ -6,9 +6,8 @@ from sqlalchemy import Connection
 
 from taxo_platform.domain.errors import UnavailableError
 from taxo_platform.models import defaults
-from taxo_platform.models.hub import ModelFiles
 from taxo_platform.progress import log
-from taxo_platform.steps import saved, tune
+from taxo_platform.steps import nearby, saved, tune
 from taxo_platform.steps.context import Context
 from taxo_platform.steps.options import ModelOptions
 from taxo_platform.steps.results import TrainedModel
@@ -18,8 +17,10 @@ from taxo_platform.store.registry import Model
 from taxo_platform.store.taxonomies import Taxonomy
 from taxo_platform.tasks.curriculum import default_curriculum, paper_curriculum, untuned_concepts, untuned_part
 from taxo_platform.tasks.placement import training
+from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.paper import PaperPlacer
 from taxo_platform.tasks.placement.practice import practise
+from taxo_platform.tasks.placement.weights import Weights
 
 # A fall in hit@1 is reported when it passes this, and two standard errors.
 _NOTABLE_FALL = 0.05
@@ -35,10 +36,14 @@ def train(context: Context, name: str, options: ModelOptions) -> TrainedModel:
     with recorded(context, "train", name, options.as_inputs(), options.seed) as run:
         log.info("Training on %s, release %d, at effort %s", name, taxonomy.release, options.effort)
         encoder = saved.encoder_of(fast) if fast else tune.encoder_for(context, taxonomy, options)
+        catalogue = nearby.to_learn_from(context, taxonomy, encoder)
         if options.effort == "fast":
-            files, tuned = _fit_ranker(context, run, taxonomy, encoder, options), None
+            files, tuned = {saved.WEIGHTS: fit_ranker(run, catalogue, options.seed).to_bytes()}, None
+        elif fast:
+            weights, tuned = fit_language_model(context, run, catalogue, saved.weights_of(context, fast), options)
+            files = {saved.WEIGHTS: weights.to_bytes()}
         else:
-            files, tuned = _fit_language_model(context, run, taxonomy, encoder, fast, options)
+            files, tuned = _fit_paper(context, run, catalogue, options)
         with context.database.transaction() as connection:
             earlier = registry.find(connection, name, options.effort, options.method)
         wins = _no_worse(context, run, taxonomy, next((m for m in earlier if m.active), None), options.seed)
@@ -69,7 +74,7 @@ def model_for(context: Context, taxonomy: Taxonomy, options: ModelOptions) -> Mo
 
 def held_out(context: Context, taxonomy: Taxonomy, model: Model, seed: int) -> dict[str, float]:
     """A saved model's metrics on the concepts that a training run with this seed would hold out."""
-    placer = saved.placer_of(context, taxonomy, model)
+    placer = saved.placer_in(context, nearby.to_learn_from(context, taxonomy, saved.encoder_of(model)), model)
     if isinstance(placer, PaperPlacer):
         return placer.assess(untuned_concepts(placer.catalogue, seed))
     practice = practise(placer.catalogue, seed)
@@ -78,40 +83,39 @@ def held_out(context: Context, taxonomy: Taxonomy, model: Model, seed: int) -> d
     return training.assess(placer.catalogue, practice, placer.weights, placer.language_model)
 
 
-def _fit_ranker(
-    context: Context, run: Run, taxonomy: Taxonomy, encoder: ModelFiles, options: ModelOptions
-) -> dict[str, bytes]:
-    catalogue = context.catalogue(taxonomy, encoder)
-    trained = training.train(catalogue, practise(catalogue, options.seed), options.seed)
+def fit_ranker(run: Run, catalogue: Catalogue, seed: int) -> Weights:
+    trained = training.train(catalogue, practise(catalogue, seed), seed)
     # A taxonomy with nothing to hold out has not yet shown that the encoder loads.
     catalogue.embed([catalogue.concepts[0].label])
     run.metrics |= trained.metrics
-    return {saved.WEIGHTS: trained.weights.to_bytes()}
+    run.curves |= trained.curves
+    return trained.weights
 
 
-def _fit_language_model(
-    context: Context, run: Run, taxonomy: Taxonomy, encoder: ModelFiles, fast: Model | None, options: ModelOptions
-) -> tuple[dict[str, bytes], tune.Tuned]:
-    """Beside the ranker of a fast model or, without one, by the paper's method."""
-    start = tune.starting_point(context, options, defaults.SCORING_MODEL)
-    catalogue = context.catalogue(taxonomy, encoder)
+def fit_language_model(
+    context: Context, run: Run, catalogue: Catalogue, fast: Weights, options: ModelOptions
+) -> tuple[Weights, tune.Tuned]:
+    start, practice = tune.starting_point(context, options, defaults.SCORING_MODEL), practise(catalogue, options.seed)
     tuning = tune.budget_seconds(options) > 0
-    if fast is None:
-        curriculum = paper_curriculum(catalogue, options.k, options.shuffles, options.seed) if tuning else None
-        tuned = tune.tune(context, run, start, curriculum, options)
-        run.metrics |= PaperPlacer(catalogue, tuned.model, options.k).assess(untuned_concepts(catalogue, options.seed))
-        # With no confidence to judge, these two would only repeat the accuracy.
-        for name in ("calibration_error", "precision_surest_fifth"):
-            run.metrics.pop(name, None)
-        return {saved.RECIPE: json.dumps({"k": options.k, "accuracy": run.metrics.get("hit@1", 0.0)}).encode()}, tuned
-    weights, practice = saved.weights_of(context, fast), practise(catalogue, options.seed)
-    curriculum = (
-        default_curriculum(catalogue, practice, weights.ranker, options.shuffles, options.seed) if tuning else None
-    )
-    tuned = tune.tune(context, run, start, curriculum, options)
-    trained = training.train_blend(catalogue, untuned_part(practice), weights, tuned.model)
+    lessons = default_curriculum(catalogue, practice, fast.ranker, options.shuffles, options.seed) if tuning else None
+    tuned = tune.tune(context, run, start, lessons, options)
+    trained = training.train_blend(catalogue, untuned_part(practice), fast, tuned.model)
     run.metrics |= trained.metrics
-    return {saved.WEIGHTS: trained.weights.to_bytes()}, tuned
+    run.curves |= trained.curves
+    return trained.weights, tuned
+
+
+def _fit_paper(
+    context: Context, run: Run, catalogue: Catalogue, options: ModelOptions
+) -> tuple[dict[str, bytes], tune.Tuned]:
+    start, tuning = tune.starting_point(context, options, defaults.SCORING_MODEL), tune.budget_seconds(options) > 0
+    curriculum = paper_curriculum(catalogue, options.k, options.shuffles, options.seed) if tuning else None
+    tuned = tune.tune(context, run, start, curriculum, options)
+    run.metrics |= PaperPlacer(catalogue, tuned.model, options.k).assess(untuned_concepts(catalogue, options.seed))
+    # With no confidence to judge, these two would only repeat the accuracy.
+    for name in ("calibration_error", "precision_surest_fifth"):
+        run.metrics.pop(name, None)
+    return {saved.RECIPE: json.dumps({"k": options.k, "accuracy": run.metrics.get("hit@1", 0.0)}).encode()}, tuned
 
 
 def _no_worse(context: Context, run: Run, taxonomy: Taxonomy, active: Model | None, seed: int) -> bool:

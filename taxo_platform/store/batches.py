@@ -53,6 +53,14 @@ def close(connection: Connection, run_id: int) -> tuple[dict[str, str], dict[str
     return {"proposals": batch, "terms": terms}, {k: v for k, v in figures._asdict().items() if v is not None}
 
 
+def free_to_go_together(connection: Connection, taxonomy: str) -> set[int]:
+    """The open proposals whose runs let a term go under another new term."""
+    query = """SELECT p.id FROM taxo_store.proposals p JOIN taxo_store.runs r ON r.id = p.run_id
+               WHERE p.taxonomy = :taxonomy AND p.status = 'open' AND r.step IN ('place', 'extract')
+                 AND r.inputs -> 'existing_only' IS DISTINCT FROM 'true'"""
+    return set(run(connection, query, taxonomy=taxonomy).scalars())
+
+
 def _row(proposal: Proposal, id_: int, run_id: int, taxonomy: str | None) -> Sequence[object]:
     term = proposal.term
     ranked = [

@@ -33,7 +33,7 @@ class StoredEmbeddings:
                 **values,
             )
             query = "SELECT id FROM taxo_store.encoders WHERE name = :name AND revision = :revision"
-            self._encoder_id: int = run(connection, query, **values).scalar_one()
+            self.encoder_id: int = run(connection, query, **values).scalar_one()
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         lots = []
@@ -58,18 +58,29 @@ class StoredEmbeddings:
 
     def link(self, connection: Connection, taxonomy: str, texts: Mapping[str, str]) -> None:
         """Tell `taxo.nearest` which text stands for each concept."""
+        run(connection, "CREATE TEMPORARY TABLE linked (id text, text_key uuid) ON COMMIT DROP")
+        copy_rows(
+            connection,
+            "linked",
+            {"id": "text", "text_key": "uuid"},
+            zip(texts, map(text_key, texts.values()), strict=True),
+        )
+        run(connection, "ANALYZE linked")
         run(
             connection,
             """MERGE INTO taxo_store.concept_embeddings m
-               USING unnest(CAST(:ids AS text[]), CAST(:keys AS uuid[])) AS n(id, text_key)
-               ON m.taxonomy = :taxonomy AND m.id = n.id
+               USING linked n ON m.taxonomy = :taxonomy AND m.id = n.id
                WHEN MATCHED AND (m.encoder_id, m.text_key) <> (:encoder, n.text_key)
                    THEN UPDATE SET encoder_id = :encoder, text_key = n.text_key
                WHEN NOT MATCHED THEN INSERT VALUES (:taxonomy, n.id, :encoder, n.text_key)""",
             taxonomy=taxonomy,
-            encoder=self._encoder_id,
-            ids=list(texts),
-            keys=[text_key(text) for text in texts.values()],
+            encoder=self.encoder_id,
+        )
+        run(
+            connection,
+            """DELETE FROM taxo_store.concept_embeddings m
+               WHERE taxonomy = :taxonomy AND NOT EXISTS (SELECT FROM linked n WHERE n.id = m.id)""",
+            taxonomy=taxonomy,
         )
         run(
             connection,
@@ -79,7 +90,7 @@ class StoredEmbeddings:
     def _select(self, value: str, keys: list[UUID]) -> list[tuple[UUID, bytes]]:
         with self._database.transaction() as connection, cursor(connection, binary=True) as rows:
             query = f"SELECT text_key, {value} FROM taxo_store.embeddings WHERE encoder_id = %s AND text_key = ANY(%b)"
-            return rows.execute(query, (self._encoder_id, keys)).fetchall()
+            return rows.execute(query, (self.encoder_id, keys)).fetchall()
 
     def _compute(self, texts: Mapping[UUID, str]) -> dict[UUID, np.ndarray]:
         if not texts:
@@ -94,6 +105,6 @@ class StoredEmbeddings:
                 connection,
                 """INSERT INTO taxo_store.embeddings SELECT :encoder, text_key, embedding FROM arriving
                    ORDER BY text_key ON CONFLICT DO NOTHING""",
-                encoder=self._encoder_id,
+                encoder=self.encoder_id,
             )
         return vectors

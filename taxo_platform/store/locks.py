@@ -15,6 +15,8 @@ class Lock(IntEnum):
     RELEASES = 0x7A_0002
     PROPOSALS = 0x7A_0003
     INBOX = 0x7A_0004
+    EMBEDDINGS = 0x7A_0010
+    TRAINING = 0x7A_0011
 
 
 def lock(connection: Connection, kind: Lock, name: str = "", *, shared: bool = False) -> None:

@@ -177,6 +177,25 @@ def concepts(connection: Connection, taxonomy: str, release: int, *, unless_in: 
     return [_concept(row) for row in rows]
 
 
+def wordings(connection: Connection, taxonomy: str, release: int, shard: int, shards: int) -> Sequence[Any]:
+    """The id, label and definition of a share of the live concepts."""
+    return run(
+        connection,
+        f"""SELECT id, label, definition FROM taxo_store.concept_versions v
+            WHERE taxonomy = :taxonomy AND {_in_release("v", ":release")} AND NOT obsolete AND NOT external
+              AND mod(hashtext(id) & 2147483647, :shards) = :shard""",
+        taxonomy=taxonomy,
+        release=release,
+        shard=shard,
+        shards=shards,
+    ).all()
+
+
+def changed_count(connection: Connection, taxonomy: str, release: int) -> int:
+    query = "SELECT count(*) FROM taxo_store.concept_versions WHERE taxonomy = :taxonomy AND since = :release"
+    return run(connection, query, taxonomy=taxonomy, release=release).scalar_one()
+
+
 def replace_examples(connection: Connection, taxonomy: str, file_name: str, examples: Iterable[TypedExample]) -> int:
     statement = "DELETE FROM taxo_store.examples WHERE taxonomy = :taxonomy AND file_name = :file_name"
     run(connection, statement, taxonomy=taxonomy, file_name=file_name)

@@ -86,6 +86,12 @@ def succeeded_for(connection: Connection, origin: Origin, step: str, taxonomy: s
     ).scalar()
 
 
+def has_succeeded(connection: Connection, step: str, taxonomy: str, release: int) -> bool:
+    query = """SELECT EXISTS (SELECT FROM taxo_store.runs
+               WHERE (step, taxonomy, release, status) = (:step, :taxonomy, :release, 'succeeded'))"""
+    return run(connection, query, step=step, taxonomy=taxonomy, release=release).scalar_one()
+
+
 def add_metrics(
     connection: Connection, run_id: int, figures: Mapping[str, float], curves: Mapping[str, Mapping[int, float]]
 ) -> None:

@@ -74,7 +74,9 @@ def _reconsidered(
     """The few best candidates of each unsettled term share out again the chance that they held together."""
     rows = np.flatnonzero(chances.max(axis=1) < _SETTLED)[:, None]
     best = np.argsort(-chances[rows[:, 0]], axis=1, kind="stable")[:, :_ASKED]
-    pairs = zip(np.broadcast_to(rows, best.shape).flat, candidates[rows, best].flat, strict=True)
+    pairs = zip(
+        np.broadcast_to(rows, best.shape).ravel().tolist(), candidates[rows, best].ravel().tolist(), strict=True
+    )
     heard = asking.odds(model, subject, [Statement(terms[c].label, IS_A, terms[p].label) for c, p in pairs])
     before, after = chances[rows, best], chances.copy()
     scores = np.log(before + 1e-9) + _LANGUAGE_MODEL_WEIGHT * np.nan_to_num(heard).reshape(best.shape)

@@ -46,6 +46,18 @@ class Base:
 
         return embed(self._context, name)
 
+    def embedding_shards(self, name: str) -> int:
+        """Into how many shards the embedding of the newest release is worth dividing."""
+        from taxo_platform.steps.embed import shard_count
+
+        return shard_count(self._context, name)
+
+    def embed_shard(self, name: str, number: int, count: int) -> int:
+        """Do one of `count` shares, counted from 0, of a later `embed`. Any machine may do it."""
+        from taxo_platform.steps.embed import embed_shard
+
+        return embed_shard(self._context, name, number, count)
+
     def sql(self, query: str, parameters: Sequence[object] | None = None) -> Table:
         """Run a statement. Values go in `parameters`, and stand as `%s` in its text."""
         return self._context.database.query(query, parameters)

@@ -7,7 +7,7 @@ from taxo_platform.domain.table import Table
 from taxo_platform.steps import inputs, upkeep
 from taxo_platform.steps.inputs import File, Terms
 from taxo_platform.steps.options import DEFAULT_PARENTS, ModelOptions, at_best
-from taxo_platform.steps.results import Outcome, Placed, TrainedModel
+from taxo_platform.steps.results import Audited, Outcome, Placed, Replayed, TrainedModel
 from taxo_platform.workspace.base import Base
 
 
@@ -49,12 +49,30 @@ class Placement(Base):
         return self.sql("SELECT * FROM taxo.models WHERE taxonomy = %s ORDER BY id", [name])
 
     def place(
-        self, name: str, terms: Terms, *, top: int = DEFAULT_PARENTS, gold: File | None = None, **options: Any
+        self,
+        name: str,
+        terms: Terms,
+        *,
+        top: int = DEFAULT_PARENTS,
+        existing_only: bool = False,
+        gold: File | None = None,
+        **options: Any,
     ) -> Placed:
         """Propose ranked parents for a file of terms, or for a list of labels or `Term`s."""
         from taxo_platform.steps.place import place
 
-        return place(self._context, name, terms, top, ModelOptions(**options).settled(), gold)
+        settled = ModelOptions(**options).settled()
+        return place(self._context, name, terms, top, settled, gold, existing_only=existing_only)
+
+    def shards_of(self, terms: Terms) -> int:
+        """Into how many shards `place` divides these terms."""
+        return -(-len(inputs.terms_from(self._context, terms)) // self.settings.shard_size)
+
+    def place_shard(self, name: str, terms: Terms, number: int, *, top: int = DEFAULT_PARENTS, **options: Any) -> None:
+        """Do one shard, counted from 0, of a later `place` with the same arguments. Any machine may do it."""
+        from taxo_platform.steps.place import place_shard
+
+        place_shard(self._context, name, terms, number, top, ModelOptions(**options).settled())
 
     def place_inbox(self, name: str) -> Placed | None:
         """Place the rows of `taxo.inbox` that have no proposal yet, if there are any."""
@@ -77,3 +95,15 @@ class Placement(Base):
         from taxo_platform.steps.place import evaluate
 
         return evaluate(self._context, name, terms, gold, ModelOptions(**options).settled())
+
+    def backtest(self, name: str, first: int | None = None, last: int | None = None, **options: Any) -> Replayed:
+        """Learn from an older release, and measure the placing of what a later one added."""
+        from taxo_platform.steps.backtest import backtest
+
+        return backtest(self._context, name, first, last, ModelOptions(**options).settled())
+
+    def audit(self, name: str, *, top: int = 100, **options: Any) -> Audited:
+        """Propose moving the concepts that are probably misplaced, and merging those that stand twice."""
+        from taxo_platform.steps.audit import audit
+
+        return audit(self._context, name, top, ModelOptions(**options).settled())

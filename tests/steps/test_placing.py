@@ -29,7 +29,7 @@ def test_placing_trains_first_and_records_both_runs(workspace, zoo, rows):
 
 
 def test_asking_again_supersedes_and_gives_the_same_answer(home, workspace, zoo, rows):
-    first = workspace.place(zoo, ["elf owl", "heron"])
+    first = workspace.place(zoo, ["elf owl", "heron"], existing_only=True)
     with Workspace(home) as other:
         second = other.place(zoo, ["elf owl"])
     assert next(iter(second.proposals.values())) == next(iter(first.proposals.values()))

@@ -17,18 +17,18 @@ SUBJECTS = _listed("it they we which that who")
 _CONTENT = "amount back bill bottom fire front full interest mill name part side system thick thin top empty per"
 _CONTENT += " first third one two three four five six eight nine ten twelve"
 _EVALUATIONS = """additional additionally aforementioned available basic broad broader certain common comprehensive
-crucial different distinct diverse essential following fundamental furthermore important key main multiple notable numerous
-overall overarching particular primary respective significant similar typical unique useful various vast vital wide
-like just including regarding concerning unlike versus i.e e.g does did doing based according related"""
+crucial different distinct diverse essential following fundamental furthermore important key main multiple notable
+numerous overall overarching particular primary respective significant similar typical unique useful various vast
+vital wide like just including regarding concerning unlike versus i.e e.g does did doing based according related"""
 FUNCTION_WORDS = (ENGLISH_STOP_WORDS - _listed(_CONTENT)) | _listed(_EVALUATIONS)
 
-_VERBS = """allow analyze appear apply associate become begin belong bring call categorize characterize classify combine
-compare comprise consider consist constitute contain continue contribute convey cover create define demonstrate denote
-depend describe determine distinguish divide emphasize employ enable encompass ensure establish examine exhibit exist
-explain explore express extend facilitate fall follow give help highlight identify illustrate imply include indicate
-introduce involve know lead make mean mention observe occur offer perform pertain play provide quantify recognize refer
-reflect relate rely remain represent require reveal serve share showcase signify specify suggest take underscore
-understand use utilize vary"""
+_VERBS = """allow analyze appear apply associate become begin belong bring call categorize characterize classify
+combine compare comprise consider consist constitute contain continue contribute convey cover create define
+demonstrate denote depend describe determine distinguish divide emphasize employ enable encompass ensure establish
+examine exhibit exist explain explore express extend facilitate fall follow give help highlight identify illustrate
+imply include indicate introduce involve know lead make mean mention observe occur offer perform pertain play provide
+quantify recognize refer reflect relate rely remain represent require reveal serve share showcase signify specify
+suggest take underscore understand use utilize vary"""
 
 
 def _forms(verb: str) -> set[str]:

@@ -1,7 +1,7 @@
 """The live concepts of a taxonomy, ready to be searched."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,9 @@ from taxo_platform.tasks.placement.texts import Texts
 
 
 class Catalogue:
-    def __init__(self, concepts: Iterable[Concept], embed: Embed) -> None:
+    def __init__(self, concepts: Iterable[Concept], embed: Embed, focus: Collection[str] | None = None) -> None:
+        """Of a part of a taxonomy, only the concepts in `focus` have all their surroundings, and can be held out."""
+        self.focus = focus
         # A fixed order, so that results do not depend on the order of a file's rows.
         everything = sorted(concepts, key=lambda concept: concept.id)
         self.concepts = [concept for concept in everything if concept.live]

@@ -1,6 +1,8 @@
 """A taxonomy's own concepts, hidden and then treated as new terms."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 from zlib import crc32
 
@@ -56,10 +58,18 @@ class Practice:
         return type(self)(terms, answers, self.shortlists.take(rows), self.right[rows], self.bare[rows])
 
 
-def practise(catalogue: Catalogue, seed: int, count: int = _CONCEPTS) -> Practice | None:
+def practise(
+    catalogue: Catalogue,
+    seed: int,
+    count: int = _CONCEPTS,
+    *,
+    among: Collection[str] | None = None,
+    singly: bool = False,
+) -> Practice | None:
     """None if no concept has a parent to find again."""
     rounds = _ROUNDS if len(catalogue.concepts) < _SMALL else 1
-    held_out = [s for turn in range(rounds) for s in splits(catalogue.parents, count, seed * _ROUNDS + turn)]
+    hide = partial(splits, catalogue.parents, count, among=among or catalogue.focus, singly=singly)
+    held_out = [split for turn in range(rounds) for split in hide(seed * _ROUNDS + turn)]
     if not held_out:
         return None
     width = min(CANDIDATES, *(len(split.kept) for split in held_out))
@@ -70,7 +80,7 @@ def practise(catalogue: Catalogue, seed: int, count: int = _CONCEPTS) -> Practic
     parts: list[Shortlists] = []
     for split in held_out:
         whole = [catalogue.term(concept_id) for concept_id in split.answers]
-        stripped = [replace(term, definition="") for term in whole[::_BARE_EVERY] if term.definition]
+        stripped = [replace(term, definition="") for term in whole[::_BARE_EVERY] if term.definition and not singly]
         parts += _shortlists(catalogue, split, whole + stripped, width)
         terms += whole + stripped
         bare += [False] * len(whole) + [True] * len(stripped)

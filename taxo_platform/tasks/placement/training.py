@@ -1,11 +1,11 @@
 """Fitting the ranker and its confidences to one taxonomy, and measuring them on held-out concepts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from taxo_platform.evaluation.placement import RANKS_SCORED, Attempt, placement_metrics
+from taxo_platform.evaluation.placement import RANKS_SCORED, Attempt, placement_metrics, precision_at_coverage
 from taxo_platform.models.prompts import LanguageModel
 from taxo_platform.progress import log
 from taxo_platform.tasks.placement.calibration import FIRMNESS, Calibration
@@ -28,6 +28,7 @@ _BLEND_FIRMNESS = 100.0
 class Trained:
     weights: Weights
     metrics: dict[str, float]
+    curves: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
 
 
 def train(catalogue: Catalogue, practice: Practice | None, seed: int) -> Trained:
@@ -43,7 +44,9 @@ def train(catalogue: Catalogue, practice: Practice | None, seed: int) -> Trained
     ranking = ranker.rank(practice.shortlists, groups)
     calibration, confidences = calibrate(defaults.calibration, ranking, practice)
     metrics = held_out_metrics(catalogue, practice, ranking, confidences)
-    return Trained(Weights(ranker, calibration), metrics | {"default_weights": 0})
+    return Trained(
+        Weights(ranker, calibration), metrics | {"default_weights": 0}, _curves(practice, ranking, confidences)
+    )
 
 
 def train_blend(
@@ -63,9 +66,10 @@ def train_blend(
     blends = np.empty((len(heard), len(blend)))
     for half in practice.halves:
         blends[half] = fit_blend(heard[~half], right[~half])
-    metrics = held_out_metrics(catalogue, practice, blended(ranking, heard, blends), confidences)
+    ranking = blended(ranking, heard, blends)
+    metrics = held_out_metrics(catalogue, practice, ranking, confidences)
     metrics |= {"fast_hit@1": assess(catalogue, practice, fast)["hit@1"], "language_model_weight": blend[1]}
-    return Trained(Weights(fast.ranker, calibration, blend), metrics)
+    return Trained(Weights(fast.ranker, calibration, blend), metrics, _curves(practice, ranking, confidences))
 
 
 def assess(
@@ -108,3 +112,8 @@ def held_out_metrics(
     if practice.bare.any():
         metrics["labels_only_hit@1"] = float(ranking.arranged(practice.right)[practice.bare, 0].mean())
     return metrics | {"held_out": practice.concept_count}
+
+
+def _curves(practice: Practice, ranking: Ranking, confidences: np.ndarray) -> dict[str, dict[int, float]]:
+    hits = ranking.arranged(practice.right)[~practice.bare, 0]
+    return {"precision_at_coverage": precision_at_coverage(confidences[~practice.bare, 0].tolist(), hits.tolist())}

@@ -20,7 +20,9 @@ _SUREST = 3.0
 
 def odds(model: LanguageModel, subject: Subject, statements: Sequence[Statement]) -> np.ndarray:
     """Log-odds of yes; NaN where the answer cannot be read."""
-    questions = [Question(_prompt(subject, statement), _ANSWERS) for statement in statements]
+    # Flan-T5 answers such questions with yes or no by itself, and every further token costs time.
+    rule, answers = ("", _ANSWERS) if model.fills_gaps else ("Answer Yes or No.", ("Yes", "No"))
+    questions = [Question(Prompt(rule, _question(subject, statement)), answers) for statement in statements]
     # Prompts of like length go together, so that little is padded.
     order = sorted(range(len(questions)), key=lambda row: len(questions[row].prompt.text))
     found, progress = np.empty(len(questions)), Progress("Asking the language model", len(questions))
@@ -31,14 +33,14 @@ def odds(model: LanguageModel, subject: Subject, statements: Sequence[Statement]
     return np.where(np.isinf(found), np.sign(found) * _SUREST, found)
 
 
-def _prompt(subject: Subject, statement: Statement) -> Prompt:
+def _question(subject: Subject, statement: Statement) -> str:
     head, tail = (spoken(subject.term(end).label) for end in (statement.head, statement.tail))
     if statement.relation == IS_A:
-        return Prompt("", f"Is {head} a type of {tail}? Answer yes or no.")
+        return f"Is {head} a type of {tail}?"
     relation = spoken(statement.relation)
-    gist = " ".join(prose(subject.definitions.get(statement.relation, "")).split()[:_DEFINITION_WORDS])
-    meaning = f'"{relation}" means: {gist}' if gist else ""
-    return Prompt(meaning, f"Does this statement make sense? {head} {relation} {tail}. Answer yes or no.")
+    gist = " ".join(prose(subject.definitions.get(statement.relation, "")).split(". ")[0].split()[:_DEFINITION_WORDS])
+    meaning = f'"{relation}" means: {gist}\n' if gist else ""
+    return f"{meaning}Can it be that a {head} {relation} a {tail}?"
 
 
 def _sentence(statement: Statement) -> str:

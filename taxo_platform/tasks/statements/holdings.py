@@ -3,7 +3,8 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, reduce
+from operator import add
 
 from taxo_platform.domain.graph import Parents, children_of, lineage
 from taxo_platform.domain.lots import in_lots
@@ -54,7 +55,7 @@ class Holdings:
 
     def candidates(self) -> list[Statement]:
         """Statements within each relation's domain and range that nothing implies yet."""
-        mentions = sum(Mentions(self._catalogue.texts).find(self._catalogue.texts).values()).tocsr()
+        mentions = reduce(add, Mentions(self._catalogue.texts).find(self._catalogue.texts).values())
         ids, found = self._catalogue.hierarchy.ids, []
         for relation, tails in self._tails.items():
             range_ = self._kin(tail for listed in tails.values() for tail in listed)

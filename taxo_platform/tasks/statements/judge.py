@@ -23,7 +23,7 @@ from taxo_platform.tasks.statements.precedents import Precedents
 # Learning takes the cube of this in time.
 MAX_EXAMPLES = 3000
 _FEWEST_OF_EACH = 5
-_FOLDS = 5
+_FOLDS = 3
 _PER_BLOCK = 1000
 # With this many examples, what they teach counts as much as what is known without any.
 _EVEN_AT = 20
@@ -38,20 +38,22 @@ class Judge:
         self._taught = {statement.relation for statement in examples}
         self._trust = len(examples) / (len(examples) + _EVEN_AT)
         self._precedents: Precedents | None = None
-        # Each example's chance, as the other examples see it.
+        # Each example's chance as all other examples see it, and as those see it that are not of its family.
         self.left_out: dict[Statement, float] = {}
+        self.as_strangers: dict[Statement, float] = {}
         holds = np.array(list(examples.values()), bool)
         if min(holds.sum(), (~holds).sum()) < _FEWEST_OF_EACH:
             return
         ends = Ends.of(list(examples), subject)
         self._precedents = Precedents(ends, holds)
         own, untaught, _ = self._alone(list(examples), ends)
-        features, chances = np.column_stack([own, self._precedents.left_out]), np.empty(len(holds))
-        for rest, fold in StratifiedKFold(_FOLDS, shuffle=True, random_state=seed).split(features, holds):
-            self._fit(features[rest], holds[rest])
-            chances[fold] = self._weighed(features[fold], untaught[fold], self._trust)
+        views = (self._precedents.without_itself, self._precedents.without_kin)
+        features, chances = np.stack([np.column_stack([own, view]) for view in views]), np.empty((2, len(holds)))
+        for rest, fold in StratifiedKFold(_FOLDS, shuffle=True, random_state=seed).split(own, holds):
+            self._fit(features[:, rest], holds[rest])
+            chances[:, fold] = [self._weighed(view[fold], untaught[fold], self._trust) for view in features]
         self._fit(features, holds)
-        self.left_out = dict(zip(examples, chances.tolist(), strict=True))
+        self.left_out, self.as_strangers = (dict(zip(examples, row, strict=True)) for row in chances.round(4).tolist())
 
     def chances(self, statements: Sequence[Statement]) -> list[float | None]:
         """None where the language model's answer cannot be read."""
@@ -79,10 +81,10 @@ class Judge:
         own = np.column_stack([*features.values(), shipped, heard])
         return own, shipped + _LANGUAGE_MODEL_WEIGHT * heard, np.isnan(asked)
 
-    def _fit(self, features: np.ndarray, holds: np.ndarray) -> None:
+    def _fit(self, views: np.ndarray, holds: np.ndarray) -> None:
         linear = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=300))
-        trees = ExtraTreesClassifier(150, min_samples_leaf=2, max_features=0.3, random_state=self._seed)
-        self._members = [member.fit(features, holds) for member in (linear, trees)]
+        trees = ExtraTreesClassifier(100, min_samples_leaf=2, max_features=0.3, random_state=self._seed)
+        self._members = [member.fit(np.concatenate(views), np.tile(holds, len(views))) for member in (linear, trees)]
 
     def _weighed(self, features: np.ndarray, untaught: np.ndarray, trust: float | np.ndarray) -> np.ndarray:
         taught = np.mean([member.predict_proba(features)[:, 1] for member in self._members], axis=0)

@@ -66,7 +66,7 @@ def judge(
         verdicts = sorted((v for v in verdicts if v.holds), key=lambda verdict: -(verdict.confidence or 0))
     metrics = {"examples": float(len(lessons))}
     if trained.left_out:
-        figures = statement_metrics([c >= 0.5 for c in trained.left_out.values()], list(lessons.values()))
+        figures = statement_metrics([c >= 0.5 for c in trained.as_strangers.values()], list(lessons.values()))
         metrics |= {f"held_out_{name}": value for name, value in figures.items()}
     return Judged(verdicts, metrics)
 

@@ -72,7 +72,7 @@ class Classifier:
         shape = (weighted.shape[1], types.shape[1])
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             # One after another: liblinear's threads would share one random generator, and differ from run to run.
-            parts = [sparse.coo_matrix(shape, dtype=np.float32), *map(fit_one, learnable)]
+            parts = [sparse.coo_matrix(shape, dtype=np.float32), *map(fit_one, learnable.tolist())]
         cells = [np.concatenate([getattr(part, name) for part in parts]) for name in ("data", "row", "col")]
         return cls(rarity, dense, sparse.csr_matrix((cells[0], (cells[1], cells[2])), shape))
 

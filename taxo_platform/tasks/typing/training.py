@@ -1,7 +1,7 @@
 """Learning types from examples, and measuring that on examples that were held out."""
 
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from zlib import crc32
@@ -45,7 +45,7 @@ def thinned(examples: Iterable[TypedTerm], seed: int) -> list[TypedTerm]:
     if len(listed) <= MAX_EXAMPLES:
         return listed
     random.Random(seed).shuffle(listed)
-    totals, seen = Counter(example.type_ids[0] for example in listed), defaultdict(int)
+    totals, seen = Counter(example.type_ids[0] for example in listed), Counter[str]()
 
     def turn(example: TypedTerm) -> float:
         seen[example.type_ids[0]] += 1
@@ -64,7 +64,7 @@ def teach(catalogue: Catalogue, examples: Sequence[TypedTerm], model: LanguageMo
     # By name, so that no example is judged by its own twin.
     folds = np.array([crc32(f"{seed} {name_key(term.label)}".encode()) % _FOLDS for term in terms])
     turns = min(_FOLDS, -(-_FOLDS * _ENOUGH_HELD_OUT // len(terms))) if len(terms) >= _FEWEST_HELD_OUT else 0
-    progress, asked, parts = Progress("Fitting classifiers", turns + 1), [], []
+    progress, asked, parts = Progress("Fitting classifiers", turns + 1), list[int](), list[Shortlists]()
     for fold in range(turns):
         kept, hidden = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)[: 2 * _ENOUGH_HELD_OUT].tolist()
         if len(kept) >= _FEWEST_HELD_OUT // 2 and hidden:
