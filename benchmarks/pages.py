@@ -23,6 +23,7 @@ WORDNET = Path("/usr/share/wordnet")
 _SMALL_CONCEPTS = 2000
 _OPEN_PROPOSALS = {"wordnet-small": 100, "wordnet-large": 10_000}
 _ROUNDS = 50
+_ANIMAL = "00015388-n"
 
 
 def pages(bench: Bench) -> None:
@@ -30,7 +31,7 @@ def pages(bench: Bench) -> None:
         print(f"pages: skipped, as {WORDNET} is missing. Debian's wordnet-base has it.")
         return
     chance = random.Random(0)
-    nouns = [concept for concept in read_taxonomy(WORDNET).concepts if concept.live]
+    nouns = [concept for concept in read_taxonomy(WORDNET).concepts if concept.id.endswith("-n")]
     concepts = {"wordnet-small": _sample(nouns, chance), "wordnet-large": nouns}
     ids = {name: _load(bench, name, own, chance) for name, own in concepts.items()}
     airflow = LocalAirflow(bench.workspace.settings)
@@ -95,6 +96,7 @@ def _timed(
             for action, route, body, parameters in (
                 ("queue page", "queue", None, {}),
                 ("queue page by label", "queue", None, {"order": "label"}),
+                ("queue of one branch", "queue", None, {"branch": _ANIMAL}),
                 ("filter choices", "tally", None, {}),
                 ("one proposal", f"proposals/{own[turn]}", None, {}),
                 ("search, whole label", "search", None, {"text": label}),

@@ -54,7 +54,7 @@ CREATE TABLE taxo_store.proposals (
 );
 CREATE INDEX proposals_run ON taxo_store.proposals (run_id);
 CREATE INDEX proposals_open ON taxo_store.proposals (taxonomy, fingerprint) WHERE status = 'open';
-CREATE INDEX proposals_queue ON taxo_store.proposals (taxonomy, status, confidence DESC, id);
+CREATE INDEX proposals_queue ON taxo_store.proposals (taxonomy, status, confidence DESC, id) INCLUDE (run_id, kind);
 CREATE UNIQUE INDEX proposals_new_id ON taxo_store.proposals (new_id, taxonomy) WHERE new_id IS NOT NULL;
 
 CREATE TABLE taxo.inbox (

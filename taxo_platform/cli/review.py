@@ -26,7 +26,7 @@ Kind = Annotated[str | None, Option(help="Only this kind, such as `concept` or `
 Branch = Annotated[str | None, Option(metavar="ID_OR_LABEL", help="Only what is proposed at or under this concept.")]
 
 _RANGE = re.compile(r"(.*?)(\d{1,15})\s*\.\.\s*(?:\1)?(\d{1,15})")
-_SKIPPED_SHOWN = 10
+_SKIPPED_SHOWN = 5
 
 
 def review(

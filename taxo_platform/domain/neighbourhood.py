@@ -135,8 +135,8 @@ class Neighbourhood:
         others = [id_ for id_ in self.named(addition.label) if id_ not in (addition.concept_id, *addition.namesakes)]
         if others and not allow_duplicate:
             raise DuplicateError(
-                f"{addition.label!r} is a duplicate: {self.shown(others[0])} has that name. Reject it, change its "
-                "label, or allow the duplicate if the two differ."
+                f"It is a duplicate: {self.shown(others[0])} has that label or synonym. Reject it, change its label, "
+                "or allow the duplicate if the two differ."
             )
 
     def _check_target(self, addition: Addition, concept: Concept, target: str) -> None:

@@ -8,7 +8,7 @@ from taxo_platform.domain.proposals import Kind
 
 KINDS: tuple[str, ...] = get_args(Kind)
 STATUSES = ("open", "accepted", "rejected", "superseded", "flagged")
-ORDERS = ("surest", "least-sure", "oldest", "newest", "label", "kind", "parent")
+ORDERS = ("surest", "least-sure", "oldest", "newest", "label", "shortest", "kind", "parent")
 
 
 @dataclass(frozen=True)

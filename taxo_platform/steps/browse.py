@@ -12,6 +12,7 @@ from taxo_platform.domain.decisions import proposal_number
 from taxo_platform.domain.errors import InputError, NotFoundError
 from taxo_platform.domain.ids import IdRange, candidates
 from taxo_platform.domain.neighbourhood import Neighbourhood
+from taxo_platform.domain.proposals import proposed_id
 from taxo_platform.domain.queue import Selection
 from taxo_platform.domain.table import Table
 from taxo_platform.domain.text import described
@@ -46,7 +47,8 @@ def settings(context: Context, name: str) -> Record:
     with _reading(context, name) as connection:
         state = curation.read(connection, name)
         id_range = IdRange(**state.id_range) if state.id_range else None
-        example = next(candidates(minting.pattern(connection, name, state), "New term", None, id_range))
+        pattern, parent = minting.pattern(connection, name, state), tree.any_parent(connection, name)
+    example = next(candidates(pattern, "New term", parent, id_range))
     return {"accept_above": state.accept_above, "id_range": id_range, "example_id": example}
 
 
@@ -88,6 +90,8 @@ def proposal(context: Context, proposal_id: int) -> Record:
             return record | {"concepts": {}, "duplicates": []}
         ranked = [alternative["id"] for alternative in details["alternatives"]]
         ids = {*addition.named, *ranked, *entry.duplicate_of, *filter(None, [addition.concept_id])}
+        if addition.kind == "concept":
+            ids.add(proposed_id(proposal_id))
         proposed = _proposed(connection, ids)
         anchors = {
             id_ for other in proposed.values() for id_ in (*other.addition.named, other.addition.concept_id) if id_

@@ -47,7 +47,8 @@ def publish(connection: Connection, run_id: int, taxonomy: str | None) -> dict[i
            RETURNING p.id, s.successor, p.kind""",
     )
     successors = {proposed_id(old): proposed_id(new) for old, new, kind in superseded if kind == "concept"}
-    repoint(connection, "taxo_store.proposals", taxonomy, successors)
+    relying = "starts_with(parent_id, 'proposal:') OR further_parents || children || duplicate_of <> '{}'"
+    repoint(connection, "taxo_store.proposals", taxonomy, successors, relying)
     if run(connection, f"INSERT INTO taxo_store.proposals SELECT * FROM {batch}").rowcount > _MANY:
         run(connection, "ANALYZE (SKIP_LOCKED) taxo_store.proposals (id, taxonomy, status, kind, run_id, confidence)")
     run(connection, "UPDATE taxo.inbox i SET proposal_id = s.successor FROM succession s WHERE i.proposal_id = s.id")

@@ -30,8 +30,9 @@ def accept(connection: Connection, taxonomy: str, choices: Mapping[int, tuple[Ch
     for id_, entry in entries.items():
         try:
             drafts[id_] = _drafted(entry, choices[id_][0])
-            if entry.status == "accepted":
-                undoing.withdraw(connection, taxonomy, entry, returning=True)
+            amended = entry.status == "accepted"
+            if amended and (obstacle := undoing.withdraw(connection, taxonomy, [id_], returning=True)):
+                raise RefusedError(obstacle[1])
         except RefusedError as refusal:
             drafts.pop(id_, None)
             result.refused.append(_of(entry, refusal))

@@ -15,7 +15,7 @@ _CONDITIONS = {
     "run": "p.run_id = CAST(:run AS numeric)",
     "above": "p.confidence >= :above",
     "below": "p.confidence <= :below",
-    "text": "strpos(lower(p.label), lower(:text)) > 0",
+    "text": "strpos(replace(lower(p.label), '_', ' '), replace(lower(:text), '_', ' ')) > 0",
     "through": "p.id <= CAST(:through AS numeric)",
     "branch": """(p.parent_id IN (SELECT id FROM branch) OR p.concept_id IN (SELECT id FROM branch)
                   OR 'proposal:' || p.id IN (SELECT id FROM branch))""",
@@ -26,6 +26,7 @@ _ORDERS = {
     "oldest": "p.id",
     "newest": "p.id DESC",
     "label": "lower(p.label), p.id",
+    "shortest": "length(p.label), p.id",
     "kind": "p.kind, p.confidence DESC, p.id",
     "parent": "CAST(p.alternatives -> 0 -> 'path' AS text), p.parent_id, p.confidence DESC, p.id",
 }
@@ -56,7 +57,8 @@ def page(
                    p.alternatives -> 0 -> 'path' AS path,
                    jsonb_path_query_array(p.alternatives, '$[1 to last].label') AS alternatives,
                    a.flag, p.generated, p.run_id, (SELECT count(*) FROM {chosen}) AS total
-            FROM (SELECT p.* FROM {chosen} ORDER BY {_ORDERS[selection.order]} LIMIT :limit OFFSET :offset) p
+            FROM (SELECT p.id FROM {chosen} ORDER BY {_ORDERS[selection.order]} LIMIT :limit OFFSET :offset) shown
+            JOIN taxo_store.proposals p USING (id)
             LEFT JOIN LATERAL (SELECT * FROM taxo_store.accepted WHERE proposal_id = p.id LIMIT 1) a ON true,
             LATERAL (SELECT coalesce(a.parent_ids, array_remove(p.parent_id || p.further_parents, NULL))) parents(ids)
             ORDER BY {_ORDERS[selection.order]}""",

@@ -8,7 +8,10 @@ from sqlalchemy import Connection
 from taxo_platform.store.database import run
 
 
-def repoint(connection: Connection, table: str, taxonomy: str | None, new_ids: Mapping[str, str]) -> None:
+def repoint(
+    connection: Connection, table: str, taxonomy: str | None, new_ids: Mapping[str, str], among: str = "true"
+) -> None:
+    """`among` is a condition that spares rows the cost of having their alternatives unpacked."""
     if not new_ids or taxonomy is None:
         return
 
@@ -28,7 +31,7 @@ def repoint(connection: Connection, table: str, taxonomy: str | None, new_ids: M
                     SELECT coalesce(jsonb_agg(a || jsonb_build_object('id', {new("a ->> 'id'")}) ORDER BY at), '[]')
                     FROM jsonb_array_elements(alternatives) WITH ORDINALITY AS e(a, at)
                 )
-            WHERE taxonomy = :taxonomy AND status <> 'superseded' AND CAST(:ids AS jsonb) ?| (
+            WHERE taxonomy = :taxonomy AND status <> 'superseded' AND ({among}) AND CAST(:ids AS jsonb) ?| (
                 ARRAY[concept_id, target_id] || further_parents || children || duplicate_of
                 || ARRAY(SELECT a ->> 'id' FROM jsonb_array_elements(alternatives) a)
             )""",

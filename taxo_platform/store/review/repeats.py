@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, text
 
 from taxo_platform.domain.text import name_key
 from taxo_platform.store.database import run
 
 _PARTS = """p.id, p.kind, p.label, p.definition, p.context, p.concept_id, p.parent_id, p.relation, p.target_id,
             CASE WHEN p.taxonomy IS NULL THEN p.evidence ->> 'class' END AS scope"""
+_LOT = 20_000
 
 
 def decided_before(connection: Connection, batch: str, taxonomy: str | None) -> dict[int, int]:
@@ -28,8 +29,10 @@ def decided_before(connection: Connection, batch: str, taxonomy: str | None) -> 
     for row in earlier:
         for label in {row.label, row.accepted_label or row.label}:
             decided[_question(row, label)].append(row)
+    if not decided:
+        return {}
     repeats = {}
-    for new in run(connection, f"SELECT {_PARTS} FROM {batch} p") if decided else ():
+    for new in connection.execute(text(f"SELECT {_PARTS} FROM {batch} p"), execution_options={"yield_per": _LOT}):
         if same := next((old for old in decided.get(_question(new, new.label), ()) if not _homonyms(old, new)), None):
             repeats[new.id] = same.id
     return repeats

@@ -60,6 +60,11 @@ def described(connection: Connection, taxonomy: str, ids: Sequence[str]) -> list
     return [row._asdict() for row in rows]
 
 
+def any_parent(connection: Connection, taxonomy: str) -> str | None:
+    query = "SELECT parent_id FROM taxo.edges WHERE taxonomy = :taxonomy LIMIT 1"
+    return run(connection, query, taxonomy=taxonomy).scalar()
+
+
 def encoder_of(connection: Connection, taxonomy: str) -> Any:
     """The id, name and revision of the encoder whose vectors the taxonomy has, or None before it is embedded."""
     query = """SELECT id, name, revision FROM taxo_store.encoders

@@ -8,7 +8,7 @@ const POLL_MILLISECONDS = 1000;
 const EFFORTS = [["fast", "Fast"], ["best", "Best: adds a language model, and tunes it the first time"]];
 
 export function addTerms(app) {
-  const terms = el("textarea", { rows: 14, placeholder: "One label a line", spellcheck: "false" });
+  const terms = el("textarea", { rows: 14, wrap: "off", placeholder: "One label a line", spellcheck: "false" });
   const file = el("input", { type: "file", accept: ".txt,.tsv,.csv,.xlsx,.jsonl" });
   const [progress, start] = [el("div", { "aria-live": "polite" }), button("primary", "Find parents", null, place)];
   let effort = "fast";
@@ -66,7 +66,7 @@ export function addTerms(app) {
     el(
       "div.sheet.narrow",
       el("h1", `Add terms to ${app.taxonomy}`),
-      field("Terms", terms, "Or paste rows of a spreadsheet under the headings label and definition. A definition helps a great deal."),
+      field("Terms", terms, "Or paste rows of a spreadsheet under the headings label and definition. Terms with a definition are placed better."),
       field("Or a file", file, "Text, TSV, CSV or XLSX."),
       field("Effort", select("Effort", EFFORTS, effort, (value) => (effort = value))),
       el("p.row", start, !app.mayDecide && el("span.muted", "A viewer cannot start a run.")),

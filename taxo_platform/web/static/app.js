@@ -41,6 +41,7 @@ async function show() {
   const { taxonomy: given, ...parameters } = Object.fromEntries(new URLSearchParams(search));
   const root = el("div.page");
   keys = () => {};
+  say("");
   fill(document.getElementById("page"), root);
   const session = await get("session");
   if (!root.isConnected) return;
@@ -61,7 +62,7 @@ async function show() {
     mayDecide: session.may_decide,
     parameters,
     link,
-    remember: (own) => history.replaceState(null, "", link(name, own)),
+    remember: (own) => root.isConnected && history.replaceState(null, "", link(name, own)),
     onKeys: (handler) => root.isConnected && (keys = handler),
   });
 }

@@ -1,7 +1,7 @@
 // The expanded taxonomy as a tree that loads a level at a time.
 
 import { get } from "./api.js";
-import { badge, button, count, el, fill, newestOnly } from "./dom.js";
+import { badge, button, count, el, fill, newestOnly, scrollTo } from "./dom.js";
 import { conceptLine, trail } from "./evidence.js";
 import { finder } from "./finder.js";
 
@@ -101,9 +101,10 @@ export async function browse(app) {
       await node.toggle(true);
       level = node.below;
     }
-    node?.label.setAttribute("aria-current", "true");
-    node?.label.focus({ preventScroll: true });
-    node?.label.scrollIntoView({ block: "center" });
+    if (!node) return;
+    node.label.setAttribute("aria-current", "true");
+    node.label.focus({ preventScroll: true });
+    scrollTo(node.label, roots.list.parentNode, roots.list.parentNode.clientHeight / 3);
   }
 
   const search = finder(app.taxonomy, (concept) => {

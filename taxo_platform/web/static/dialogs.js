@@ -13,6 +13,7 @@ const KEYS = [
   ["f", "Search for a further parent"],
   ["e", "Edit the label, definition and references"],
   ["s", "Accept as a synonym"],
+  ["d", "Accept though another concept has its name"],
   ["w", "Say why, before deciding"],
   ["u", "Undo this proposal's decision, or else your last one"],
   ["b", "Accept in bulk"],
@@ -56,15 +57,16 @@ function forecastText({ proposals, duplicates, expected_precision, reviewed, obs
   const wrong = Math.round(taken * (1 - expected_precision));
   return [
     el("p.forecast", el("b", percent(expected_precision)), ` expected precision: about ${count(wrong)} of ${count(taken)} will be wrong.`),
-    el("p.muted", "That is the mean of the model's confidences. It is too high for terms unlike those that the taxonomy has."),
+    el("p.muted", "That is the mean of the model's confidences, which can be off for terms unlike those that the taxonomy has."),
     reviewed > 0 && el("p", `Of ${counted(reviewed, "proposal")} this sure that curators looked at, ${percent(observed_precision)} were right.`),
     duplicates > 0 && el("p", `${counted(duplicates, "duplicate")} will stay open.`),
   ];
 }
 
-export function bulkDialog(filters, done) {
-  const least = el("input", { type: "number", min: 0, max: 100, value: Math.round(100 * (filters.above || 0.9)) });
-  const [summary, confirm, newest] = [el("div"), button("primary", "Accept", null, accept), newestOnly()];
+export function bulkDialog(filters, surest, done) {
+  const suggested = filters.above || Math.min(0.9, Math.floor(10 * surest) / 10) || 0.9;
+  const least = el("input", { type: "number", min: 0, max: 100, value: Math.round(100 * suggested) });
+  const [summary, confirm, newest] = [el("div"), button("primary", "Accept", "Enter", accept), newestOnly()];
   let previewed;
 
   function preview() {
@@ -74,7 +76,7 @@ export function bulkDialog(filters, done) {
       const taken = forecast.proposals - forecast.duplicates;
       previewed = Object.entries({ ...selection, through: forecast.through }).filter(([, value]) => value !== "");
       fill(summary, forecastText(forecast));
-      fill(confirm, `Accept ${counted(taken, "proposal")}`).disabled = !taken;
+      fill(confirm, `Accept ${counted(taken, "proposal")}`, confirm.lastChild).disabled = !taken;
     });
   }
 
@@ -90,6 +92,7 @@ export function bulkDialog(filters, done) {
     confirm.disabled = true;
     previewSoon();
   });
+  least.addEventListener("keydown", ({ key }) => key === "Enter" && confirm.click());
   confirm.disabled = true;
   const node = dialog("Accept in bulk", field("Lowest confidence, in percent", least), summary, el("footer", confirm));
   preview();

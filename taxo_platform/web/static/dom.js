@@ -59,7 +59,7 @@ export function dialog(title, ...content) {
 
 let fading;
 
-/** An error stays until the next message or a click. */
+/** An error stays until the next message, a click, or `dismissError`. */
 export function say(text, { error = false, action } = {}) {
   const box = document.getElementById("message");
   box.className = error ? "error" : "";
@@ -67,6 +67,16 @@ export function say(text, { error = false, action } = {}) {
   fill(box, text && el("span", text), action);
   clearTimeout(fading);
   if (!error) fading = setTimeout(() => fill(box), 6000);
+}
+
+export function dismissError() {
+  if (document.getElementById("message").className === "error") say("");
+}
+
+/** Unlike `scrollIntoView`, this leaves Airflow's page around the frame where it is. */
+export function scrollTo(item, list, margin = 0) {
+  const [own, visible] = [item, list].map((node) => node.getBoundingClientRect());
+  list.scrollTop += Math.max(0, own.bottom + margin - visible.bottom) + Math.min(0, own.top - margin - visible.top);
 }
 
 /** Only the newest call's result is used, however the answers arrive. */

@@ -8,13 +8,19 @@ const VERDICTS = { accept: "Accepted", reject: "Rejected", undo: "Undone" };
 
 export const trail = (path) => path.map((step) => step.label).join(" › ");
 
+/** What lies above a concept, on one line. The nearest steps say most, so it is the start that is cut off. */
+export function above({ path }) {
+  const text = trail(path.slice(0, -1));
+  return el("small.clipped.from-end", { title: text }, el("bdi", text));
+}
+
 export function conceptLine(app, concept) {
   const linked = ["live", "obsolete"].includes(concept.state);
   return el(
     "div.concept",
     linked ? el("a", { href: app.link("browse", { id: concept.id }) }, concept.label) : el("b", concept.label),
     concept.state !== "live" && badge(concept.state, "warn"),
-    el("small", trail(concept.path.slice(0, -1))),
+    above(concept),
     concept.definition && el("small.definition", concept.definition),
   );
 }

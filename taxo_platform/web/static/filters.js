@@ -10,6 +10,7 @@ const ORDERS = [
   ["parent", "By branch"],
   ["kind", "By kind"],
   ["label", "By label"],
+  ["shortest", "Shortest label first"],
   ["oldest", "Oldest run first"],
   ["newest", "Newest run first"],
 ];
@@ -31,7 +32,7 @@ export function filterBar(app, filters, tally, onChange) {
     choice("Status", "status", STATUSES),
     choice("Run", "run", [["", "All runs"], ...runs]),
     choice("Kind", "kind", [["", "All kinds"], ...[...kinds].map((kind) => [kind, kind])]),
-    el("span.nowrap.muted", bound("Lowest confidence", "above", 0), " to ", bound("Highest confidence", "below", 100), " %"),
+    el("span.nowrap.muted", "Sure ", bound("Lowest confidence", "above", 0), " to ", bound("Highest confidence", "below", 100), " %"),
     app.taxonomy && branch(),
     text,
     choice("Order", "order", ORDERS),

@@ -1,10 +1,25 @@
 // A search box with its results, by name or by meaning.
 
 import { get } from "./api.js";
-import { badge, debounced, dialog, el, fill, newestOnly, percent } from "./dom.js";
+import { badge, debounced, dialog, el, fill, newestOnly, percent, scrollTo } from "./dom.js";
 
-/** `suggestions` are shown while the box is empty. */
-export function finder(taxonomy, choose, suggestions = []) {
+const PROPOSALS_SHOWN = 5;
+
+/** New terms often belong under each other, so a search for a parent finds open proposals too. */
+async function lookUp(taxonomy, text, byMeaning, proposalsBeside) {
+  const [concepts, queue] = await Promise.all([
+    get("search", { taxonomy, text, by_meaning: byMeaning }),
+    proposalsBeside && get("queue", { taxonomy, text, kind: "concept", order: "shortest", limit: PROPOSALS_SHOWN }),
+  ]);
+  const proposed = (queue?.rows ?? [])
+    .filter((row) => row.id !== proposalsBeside)
+    .map(({ id, label, parent_label }) => ({ id: `proposal:${id}`, proposed: id, label, parent_labels: parent_label }));
+  const exact = (concept) => concept.label.toLowerCase() === text.toLowerCase();
+  return [...concepts, ...proposed].sort((one, other) => exact(other) - exact(one));
+}
+
+/** `suggestions` are shown while the box is empty. `proposalsBeside` is the id of a proposal that seeks a parent. */
+export function finder(taxonomy, choose, { suggestions = [], proposalsBeside } = {}) {
   const input = el("input", { type: "search", placeholder: "Search labels, synonyms and ids", "aria-label": "Search" });
   const meaning = el("input", { type: "checkbox" });
   const list = el("ul.results", { role: "listbox", "aria-label": "Concepts found" });
@@ -20,13 +35,14 @@ export function finder(taxonomy, choose, suggestions = []) {
         { role: "option", "aria-selected": `${at === active}`, onclick: () => choose(concept) },
         el("b", concept.label),
         concept.proposal_id && badge("added", "good"),
+        concept.proposed && badge("also proposed", "warn"),
         concept.similarity && badge(percent(concept.similarity)),
         el("span.muted", concept.parent_labels.length ? `under ${concept.parent_labels.join(", ")}` : "a root"),
         el("small.clipped", concept.definition || concept.synonyms?.join(" · ")),
       ),
     );
     fill(list, items, note && el("li.muted", note));
-    items[active]?.scrollIntoView({ block: "nearest" });
+    if (items[active]) scrollTo(items[active], list);
   }
 
   function search() {
@@ -35,7 +51,7 @@ export function finder(taxonomy, choose, suggestions = []) {
       found = [];
       draw("Searching. The first search by meaning loads the encoder.");
     }
-    return newest(text ? get("search", { taxonomy, text, by_meaning: meaning.checked }) : suggestions, (concepts) => {
+    return newest(text ? lookUp(taxonomy, text, meaning.checked, proposalsBeside) : suggestions, (concepts) => {
       [found, active, answered] = [concepts, 0, text];
       draw(text && !found.length && "No name matches. Try searching by meaning.");
     });
@@ -74,13 +90,13 @@ export function finder(taxonomy, choose, suggestions = []) {
 }
 
 /** Resolves to the chosen concept, or to nothing. */
-export function pick(taxonomy, title, suggestions) {
+export function pick(taxonomy, title, options) {
   return new Promise((resolve) => {
     function choose(concept) {
       resolve(concept);
       node.close();
     }
-    const node = dialog(title, finder(taxonomy, choose, suggestions));
+    const node = dialog(title, finder(taxonomy, choose, options));
     node.addEventListener("close", () => resolve(null));
   });
 }

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { editDialog } from "./dialogs.js";
 import { badge, button, el, fill, newestOnly, percent, say } from "./dom.js";
-import { conceptLine, evidence, history, nearList, placeInTree, trail } from "./evidence.js";
+import { above, conceptLine, evidence, history, nearList, placeInTree } from "./evidence.js";
 import { pick } from "./finder.js";
 import { headline, subline } from "./wording.js";
 
@@ -58,6 +58,7 @@ export class ProposalView {
     const [open, placed] = [status === "open", this.editable && Boolean(this.app.taxonomy)];
     const keys = {
       a: placed && (() => this.accept()),
+      d: placed && ["concept", "synonym"].includes(kind) && (() => this.accept({ allow_duplicate: true })),
       r: this.editable && open && (() => this.decide("reject", { ids: [id], reason: this.reason.value })),
       s: placed && open && kind === "concept" && (() => this.acceptAsSynonym()),
       e: placed && WITH_TEXTS.includes(kind) && (() => this.edit()),
@@ -100,7 +101,7 @@ export class ProposalView {
     await this.decide("accept", body).catch((error) => {
       if (!error.duplicate) throw error;
       const insist = () => this.accept({ ...more, allow_duplicate: true });
-      say(error.message, { error: true, action: button("quiet", "Accept all the same", null, insist) });
+      say(error.message, { error: true, action: button("quiet", "Accept all the same", more.as_synonym ? null : "d", insist) });
     });
   }
 
@@ -109,7 +110,7 @@ export class ProposalView {
     const listed = likely.map((own) => ({ ...own, parent_labels: own.path.slice(-2, -1).map((step) => step.label) }));
     const duplicates = listed.slice(0, this.proposal.duplicates.length);
     const suggestions = new Map([...duplicates, ...this.near, ...listed].map((own) => [own.id, own]));
-    this.synonymOf = await pick(this.app.taxonomy, `“${this.draft.label}” is a synonym of`, [...suggestions.values()]);
+    this.synonymOf = await pick(this.app.taxonomy, `“${this.draft.label}” is a synonym of`, { suggestions: [...suggestions.values()] });
     if (this.synonymOf) await this.accept({ as_synonym: true, parents: [this.synonymOf.id], with_parents: false });
   }
 
@@ -122,9 +123,13 @@ export class ProposalView {
   }
 
   async searchParent(further) {
-    const found = await pick(this.app.taxonomy, further ? "Add a further parent" : "Choose another parent", this.near);
+    const { taxonomy } = this.app;
+    const title = further ? "Add a further parent" : "Choose another parent";
+    const found = await pick(taxonomy, title, { suggestions: this.near, proposalsBeside: this.proposal.id });
     if (!found) return;
-    this.concepts[found.id] ??= await get("concept", { taxonomy: this.app.taxonomy, id: found.id });
+    this.concepts[found.id] ??= found.proposed
+      ? (await get(`proposals/${found.proposed}`)).concepts[found.id]
+      : await get("concept", { taxonomy, id: found.id });
     if (!this.options.some((option) => option.id === found.id)) this.options.push({ id: found.id });
     if (!(further && this.draft.parents.includes(found.id))) this.choose(found.id, further);
   }
@@ -166,8 +171,8 @@ export class ProposalView {
       el("input", { type: "checkbox", checked: chosen, disabled: !choose, onclick: toggle, "aria-label": `Parent: ${concept.label}` }),
       el("div", at < 9 && choose && el("kbd", at + 1), el("b", concept.label), STATES[concept.state] && badge(STATES[concept.state], "warn")),
       confidence != null && el("span.confidence", el("meter", { value: confidence }), percent(confidence)),
-      el("small", trail(concept.path.slice(0, -1))),
-      siblings?.length > 0 && el("small", "Beside: ", siblings.join(" · ")),
+      above(concept),
+      siblings?.length > 0 && el("small.clipped", { title: siblings.join("\n") }, "Beside ", siblings.join(" · ")),
     );
   }
 
@@ -175,10 +180,11 @@ export class ProposalView {
     const { flag, state, status, kind, duplicates, concept_id } = this.proposal;
     const merged = kind === "concept" ? `Upstream has since added it, as ${concept_id}.` : "Upstream has since made this change.";
     const lines = status === "open" ? duplicates.map((id) => conceptLine(this.app, this.concepts[id])) : [];
+    const insist = this.keys().d && button("quiet", "They differ: accept", "d", this.keys().d);
     return [
       flag && el("div.notice", flag),
       state === "merged" && el("div.notice", merged),
-      lines.length > 0 && el("div.notice", el("b", "The taxonomy has this name already"), lines),
+      lines.length > 0 && el("div.notice", el("div.row", el("b.grow", "The taxonomy has this name already"), insist), lines),
       !this.app.taxonomy && el("div.notice", "It belongs to no taxonomy. To add the term to one, place it under Add terms."),
     ];
   }

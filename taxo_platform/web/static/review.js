@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { bulkDialog, keysDialog } from "./dialogs.js";
-import { badge, button, count, counted, el, fill, newestOnly, percent, say } from "./dom.js";
+import { badge, button, count, counted, dismissError, el, fill, newestOnly, percent, say, scrollTo } from "./dom.js";
 import { filterBar } from "./filters.js";
 import { ProposalView } from "./proposal.js";
 import { headline, subline } from "./wording.js";
@@ -20,7 +20,9 @@ class Queue {
 
   constructor(app) {
     this.app = app;
-    this.filters = { status: "open", order: "surest", ...app.parameters };
+    const { proposal, ...filters } = app.parameters;
+    this.filters = { status: "open", order: "surest", ...filters };
+    this.returningTo = Number(proposal);
     [this.bar, this.list, this.detail] = [el("div.filters"), el("ul.queue", { role: "listbox" }), el("section.detail")];
     this.heading = el("div.row.count");
     [this.newestPage, this.newestProposal] = [newestOnly(), newestOnly()];
@@ -61,10 +63,15 @@ class Queue {
   }
 
   reload() {
-    return this.newestPage(get("queue", { ...this.selection, limit: PAGE }), (page) => {
+    return this.newestPage(get("queue", { ...this.selection, limit: PAGE }), async (page) => {
       [this.rows, this.total, this.at] = [page.rows, page.total, -1];
       this.list.scrollTop = 0;
-      return this.open(0);
+      // Coming back from a link, the curator goes on where they were.
+      const at = () => this.rows.findIndex((row) => row.id === this.returningTo);
+      while (this.returningTo && at() < 0 && this.rows.length < Math.min(this.total, 10 * PAGE)) await this.more();
+      const first = at();
+      this.returningTo = null;
+      return this.open(first);
     });
   }
 
@@ -103,12 +110,14 @@ class Queue {
   }
 
   async open(at) {
+    dismissError();
     this.view = null;
     this.at = Math.max(0, Math.min(at, this.rows.length - 1));
     this.draw();
     const row = this.rows[this.at];
     if (!row) return this.newestProposal(null, () => fill(this.detail, this.nothingHere()));
-    row.item.scrollIntoView({ block: "nearest" });
+    scrollTo(row.item, this.list, this.list.clientHeight / 4);
+    this.app.remember({ ...this.filters, proposal: row.id });
     if (this.at > this.rows.length - 10) this.more();
     await this.newestProposal(get(`proposals/${row.id}`), (proposal) => {
       this.view = new ProposalView(this.app, proposal, (route, body) => this.decide(route, body));
@@ -179,7 +188,8 @@ class Queue {
   }
 
   bulk() {
-    bulkDialog(this.selection, (decided) => {
+    const surest = Math.max(0, ...this.rows.filter((row) => row.status === "open").map((row) => row.confidence));
+    bulkDialog(this.selection, surest, (decided) => {
       this.view = null;
       this.note("accept", decided);
       this.reload();

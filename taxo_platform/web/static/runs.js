@@ -2,7 +2,7 @@
 
 import { dagRunLink, get } from "./api.js";
 import { chart } from "./charts.js";
-import { asText, badge, counted, el, figure, fill, newestOnly, table, when } from "./dom.js";
+import { asText, badge, counted, el, figure, fill, newestOnly, scrollTo, table, when } from "./dom.js";
 
 const TONES = { succeeded: "good", passed: "good", failed: "bad", broken: "bad", warned: "warn" };
 const BASELINE = "cosine_";
@@ -17,18 +17,24 @@ function curves({ training_loss, held_out_loss, precision_at_coverage, ...others
   return charts.length > 0 && [el("h2", "Curves"), el("div.charts", charts)];
 }
 
+/** Those that have a baseline are the measures of accuracy, and come first. */
+function namesOf(metrics) {
+  const names = Object.keys(metrics).filter((name) => !name.startsWith(BASELINE));
+  return names.sort().sort((one, other) => (BASELINE + other in metrics) - (BASELINE + one in metrics));
+}
+
 function overRuns(all, run) {
   const peers = all.filter((own) => own.step === run.step && own.metrics).reverse();
   const points = (name) => peers.filter((own) => name in own.metrics).map((own) => [own.id, own.metrics[name]]);
-  const charts = Object.keys(run.metrics ?? {})
-    .filter((name) => !name.startsWith(BASELINE) && points(name).length > 1)
+  const charts = namesOf(run.metrics ?? {})
+    .filter((name) => points(name).length > 1 && points(name).some(([, value]) => value))
     .map((name) => chart(name, "run", points(BASELINE + name).length ? { model: points(name), cosine: points(BASELINE + name) } : { [name]: points(name) }));
   return charts.length > 0 && [el("h2", `Over ${counted(peers.length, `${run.step} run`)}`), el("div.charts", charts)];
 }
 
 function tiles(metrics) {
-  const tile = ([name, value]) => el("div.tile", el("small", name), el("b", figure(value)), BASELINE + name in metrics && el("small", `cosine ${figure(metrics[BASELINE + name])}`));
-  return el("div.tiles", Object.entries(metrics).filter(([name]) => !name.startsWith(BASELINE)).map(tile));
+  const tile = (name) => el("div.tile", el("small", name), el("b", figure(metrics[name])), BASELINE + name in metrics && el("small", `cosine ${figure(metrics[BASELINE + name])}`));
+  return el("div.tiles", namesOf(metrics).map(tile));
 }
 
 function checks(all) {
@@ -61,7 +67,7 @@ export async function runs(app) {
     if (!run) return;
     current = all.indexOf(run);
     items.forEach((item, at) => item.setAttribute("aria-selected", `${at === current}`));
-    items[current].scrollIntoView({ block: "nearest" });
+    scrollTo(items[current], items[current].parentNode);
     app.remember({ run: run.id });
     const facts = [when(run.started_at), run.seconds != null && `${figure(run.seconds)} s`, run.release && `release ${run.release}`, run.model];
     const proposed = run.metrics?.proposals > 0 && el("a", { href: app.link("review", { run: run.id }) }, "Review its proposals");
@@ -84,5 +90,6 @@ export async function runs(app) {
 
   fill(app.root, el("div.split", el("aside", el("ul.queue", { role: "listbox", "aria-label": "Runs" }, items)), detail));
   app.onKeys((event) => open(all[current + { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 }[event.key]]));
-  await open(all.find((run) => `${run.id}` === app.parameters.run) ?? all[0]);
+  const telling = (run) => run.status === "failed" || run.step === "train";
+  await open(all.find((run) => `${run.id}` === app.parameters.run) ?? all.find(telling) ?? all[0]);
 }

@@ -94,7 +94,9 @@ def test_a_curator_adds_terms_reviews_by_keyboard_and_downloads(deployment, cura
     frame.get_by_label("Or a file").set_input_files(tmp_path / "terms.xlsx")
     expect(frame.get_by_text("Read 4 terms")).to_be_visible()
     frame.get_by_role("button", name="Find parents").click()
-    frame.get_by_role("link", name="Review 4 proposals").click(timeout=400_000)
+    outcome = frame.locator("a.primary, .notice")
+    assert outcome.inner_text(timeout=400_000) == "Review 4 proposals"
+    outcome.click()
     frame.get_by_label("Order").select_option("oldest")
     heading, press = frame.locator("h1"), page.keyboard.press
     expect(frame.get_by_role("option").filter(has=frame.locator("b")).first).to_contain_text("elf owl")
