@@ -46,7 +46,7 @@ def review(
         queue = opened.review(
             name, status=status, run=run, kind=kind, branch=branch, above=above, below=below, order=order, limit=limit
         )
-    telling = ("concept_label", "relation", "target_label", "duplicate_of", "flag")
+    telling = ("children", "concept_label", "relation", "target_label", "duplicate_of", "flag")
     used = [column for column in telling if any(value for (value,) in queue.only(column).rows)]
     show(queue, output, for_people=queue.only("id", "kind", "label", "parent_label", "confidence", *used))
 
@@ -59,6 +59,7 @@ def accept(
         list[str] | None, Option(metavar="ID_OR_LABEL", help="In place of the proposed parent. May be repeated.")
     ] = None,
     root: Annotated[bool, Option("--root", help="With no parent at all.")] = False,
+    no_children: Annotated[bool, Option("--no-children", help="Leave its proposed children where they are.")] = False,
     label: Annotated[str | None, Option(help="In place of the proposed label.")] = None,
     definition: Annotated[str | None, Option(help="In place of the proposed definition.")] = None,
     reference: Annotated[list[str] | None, Option(help="A source of the definition. May be repeated.")] = None,
@@ -78,9 +79,9 @@ def accept(
     curator: Curator = None,
 ) -> None:
     """Accept proposals, as they are or changed; or all above a confidence."""
-    one_by_one = (ids, parent, root, label, definition, reference, as_synonym, allow_duplicate, with_parents, amend)
+    switches = (root, no_children, as_synonym, allow_duplicate, with_parents, amend)
     if above is not None or taxonomy or run or kind or branch or dry_run:
-        if above is None or not taxonomy or any(one_by_one):
+        if above is None or not taxonomy or any((ids, parent, label, definition, reference, *switches)):
             raise InputError("Give either proposal ids, or --taxonomy NAME with --above CONFIDENCE and any filters.")
         return _accept_above(taxonomy, above, dry_run, reason, curator, run=run, kind=kind, branch=branch)
     if root and parent:
@@ -92,6 +93,7 @@ def accept(
             label=label,
             definition=definition,
             references=reference or None,
+            children=() if no_children else None,
             as_synonym=as_synonym,
             allow_duplicate=allow_duplicate,
             with_parents=with_parents,

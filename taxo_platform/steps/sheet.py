@@ -16,7 +16,7 @@ from taxo_platform.store.review.ledger import Entry
 # The columns that a curator fills in stand beside what they are judged by.
 _COLUMNS = (
     *("id", "decision", "kind", "label", "parent_label", "confidence", "alternatives", "other_parent", "duplicate_of"),
-    *("definition", "references", "reason", "path", "parent_id", "concept_id", "concept_label", "relation"),
+    *("definition", "references", "reason", "children", "path", "parent_id", "concept_id", "concept_label", "relation"),
     *("target_id", "target_label", "status", "flag", "run_id"),
 )
 _MARKS = {
@@ -54,8 +54,8 @@ def decide_marked(context: Context, file: File, signed: Signature) -> decide.Dec
     try:
         return decide.decide(context, accepts=accepts, rejects=rejects, undos=undos)
     except RefusedError as refusal:
-        line = f", line {marked[refusal.proposal_id][0]}" if refusal.proposal_id in marked else ""
-        raise RefusedError(f"{path.name}{line}: {refusal} Nothing in the file was applied.") from None
+        where = f", line {marked[refusal.proposal_id][0]}" if refusal.proposal_id in marked else ""
+        raise RefusedError(f"{path.name}{where}: {refusal} Nothing in the file was applied.") from None
 
 
 def _marked(path: Path) -> dict[int, tuple[int, str, Mapping[str, str]]]:

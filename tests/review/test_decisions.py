@@ -90,6 +90,14 @@ def test_a_refusal_says_why_and_changes_nothing(workspace, zoo, propose, snapsho
     assert snapshot() == before
 
 
+def test_proposed_children_do_not_follow_a_term_to_another_parent(workspace, zoo, propose, accept, parents):
+    [raptor] = propose(proposal("raptor", "bird", children=("owl",)))
+    accept(raptor, parents=["fish"])
+    assert parents("owl") == ["bird"]
+    workspace.undo(raptor)
+    assert [accept(raptor, parents=["birds", "animal"])] == parents("owl")
+
+
 def test_a_duplicate_can_be_insisted_on_or_become_a_synonym(workspace, zoo, propose, accept, parents):
     tiger, bruin = propose(proposal("tiger shark", "mammal"), proposal("Bruins", "fox", duplicate_of=("bear",)))
     assert parents(accept(tiger, allow_duplicate=True)) == ["mammal"]

@@ -6,6 +6,8 @@ import pytest
 from taxo_platform import TaxoError, Workspace
 from taxo_platform.domain.concepts import Concept
 
+RECIPES = re.findall(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs" / "sql.md").read_text(), re.DOTALL)
+
 
 @pytest.fixture(scope="module")
 def park(workspace, as_file, animals):
@@ -62,12 +64,18 @@ def test_a_statement_runs_as_it_is_written(workspace):
 
 
 def test_the_manuals_queries_run(workspace, park):
-    workspace.place(park, ["elf owl"])
-    queries = re.findall(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs" / "sql.md").read_text(), re.DOTALL)
-    assert len(queries) >= 5
-    for query in queries:
+    workspace.accept(next(iter(workspace.place(park, ["elf owl", "reef shark"]).proposals)))
+    assert len(RECIPES) >= 10
+    for query in RECIPES:
         query = query.replace("edam-demo", park).replace("http://edamontology.org/topic_0080", "owl")
         assert workspace.sql(query).rows, query
+
+
+def test_the_recipe_for_a_subtree_includes_additions(workspace, zoo):
+    workspace.accept(workspace.place(zoo, ["elf owl"]).proposals)
+    [query] = [query for query in RECIPES if "subtree(id)" in query]
+    found = workspace.sql(query.replace("edam-demo", zoo).replace("http://edamontology.org/topic_0080", "owl"))
+    assert len(found.rows) == 7 and ("elf owl", "proposal") in map(tuple, found.only("label", "origin").rows)
 
 
 def test_a_store_from_a_newer_version_is_refused(home, workspace, rows):

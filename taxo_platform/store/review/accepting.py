@@ -133,7 +133,7 @@ class _Batch:
                 yield id_
             elif id_ not in seen:
                 seen.add(id_)
-                needed = map(proposal_number, replace(self._drafts[id_], children=()).named)
+                needed = filter(None, map(proposal_number, replace(self._drafts[id_], children=()).named))
                 waiting += [(id_, True), *((number, False) for number in needed if number in self._drafts)]
 
     def settled(self, proposal_id: int) -> Addition:
@@ -142,6 +142,10 @@ class _Batch:
         # A child that is itself still a proposal comes under this concept by its own acceptance.
         draft = replace(draft, children=tuple(c for c in draft.children if c in self._ids or not proposal_number(c)))
         addition = draft.renamed({given: self._concept(given, choice) for given in draft.named})
+        if choice.children is None and choice.parents is not None and addition.children:
+            # They were found under the proposed parent, and do not follow the term elsewhere.
+            proposed = {self._ids.get(parent, parent) for parent in entry.addition.parent_ids}
+            addition = replace(addition, children=()) if proposed.isdisjoint(addition.parent_ids) else addition
         self.graph.check(addition, allow_duplicate=choice.allow_duplicate)
         if addition.kind in ("concept", "synonym"):
             addition = replace(addition, namesakes=tuple(self.graph.named(addition.label)))

@@ -56,6 +56,7 @@ def page(
                    p.target_id, taxo_store.label_of(p.taxonomy, p.target_id) AS target_label,
                    p.alternatives -> 0 -> 'path' AS path,
                    jsonb_path_query_array(p.alternatives, '$[1 to last].label') AS alternatives,
+                   ARRAY(SELECT taxo_store.label_of(p.taxonomy, unnest(coalesce(a.children, p.children)))) AS children,
                    a.flag, p.generated, p.run_id, (SELECT count(*) FROM {chosen}) AS total
             FROM (SELECT p.id FROM {chosen} ORDER BY {_ORDERS[selection.order]} LIMIT :limit OFFSET :offset) shown
             JOIN taxo_store.proposals p USING (id)

@@ -82,15 +82,15 @@ def vector_text(vector: Any) -> str:
 
 
 def nearest(connection: Connection, taxonomy: str, encoder_id: int, vector: str, limit: int) -> dict[str, float]:
-    """Ids with their cosine similarity, by an exact scan. Some may be of concepts that are no longer live."""
+    """Ids of the release and of accepted concepts, with their cosine similarity. Some may no longer be live."""
     rows = run(
         connection,
-        """SELECT m.id, 1 - (e.embedding <=> CAST(:vector AS halfvec)) AS similarity
-           FROM (
-               SELECT id, text_key FROM taxo_store.concept_embeddings WHERE taxonomy = :taxonomy
-               UNION ALL
-               SELECT concept_id, text_key FROM taxo_store.accepted WHERE taxonomy = :taxonomy AND state = 'standing'
-           ) m JOIN taxo_store.embeddings e ON e.encoder_id = :encoder AND e.text_key = m.text_key
+        """SELECT id, similarity FROM taxo_store.near(:taxonomy, CAST(:vector AS halfvec), CAST(:limit AS integer))
+           UNION ALL
+           SELECT a.concept_id, 1 - (e.embedding <=> CAST(:vector AS halfvec))
+           FROM taxo_store.accepted a
+           JOIN taxo_store.embeddings e ON (e.encoder_id, e.text_key) = (:encoder, a.text_key)
+           WHERE a.taxonomy = :taxonomy AND a.state = 'standing'
            ORDER BY 2 DESC, 1 LIMIT :limit""",
         taxonomy=taxonomy,
         encoder=encoder_id,

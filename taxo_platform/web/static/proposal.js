@@ -17,8 +17,8 @@ export class ProposalView {
     const { label, definition, citations, parent_ids, children, alternatives, status, kind, state, flag } = proposal;
     this.editable = app.mayDecide && (status === "open" || (status === "accepted" && state !== "merged" && (kind === "concept" || Boolean(flag))));
     const parents = this.editable ? parent_ids.filter((id) => this.usable(id)) : parent_ids;
-    this.draft = { label, definition, references: citations, parents, children };
-    this.untouched = JSON.stringify({ ...this.draft, parents: parent_ids });
+    this.draft = { label, definition, references: citations, parents, children: this.childrenUnder(parents) };
+    this.untouched = JSON.stringify({ ...this.draft, parents: parent_ids, children });
     const ranked = new Set(alternatives.map((alternative) => this.concepts[alternative.id]?.id ?? alternative.id));
     // An accepted proposal names its parents by their final ids.
     const known = (alternative) => parent_ids.find((id) => id === this.concepts[alternative.id]?.id) ?? alternative.id;
@@ -139,9 +139,25 @@ export class ProposalView {
     if (!this.usable(id)) return say(`“${this.labelOf(id)}” is ${STATES[this.concepts[id].state]}. Choose another.`, { error: true });
     if (!further) this.draft.parents = [id];
     else this.draft.parents = parents.includes(id) ? parents.filter((own) => own !== id) : [...parents, id];
-    // The proposed children were found under the proposed parent, and do not follow the term elsewhere.
-    this.draft.children = this.draft.parents.includes(this.proposal.parent_ids[0]) ? this.proposal.children : [];
+    if (!further) this.draft.children = this.childrenUnder([id]);
     this.draw();
+  }
+
+  /** The proposed children were found under the proposed parent, and do not follow the term elsewhere. */
+  childrenUnder(parents) {
+    const { children, parent_ids } = this.proposal;
+    if (!this.editable) return children;
+    return parents.some((id) => parent_ids.includes(id)) ? children.filter(this.usable) : [];
+  }
+
+  child(id) {
+    const { draft } = this;
+    const onchange = ({ target }) => {
+      draft.children = target.checked ? [...draft.children, id] : draft.children.filter((own) => own !== id);
+      this.draw();
+    };
+    const box = el("input", { type: "checkbox", checked: draft.children.includes(id), disabled: !this.editable, onchange });
+    return el("label.nowrap", box, " ", this.labelOf(id));
   }
 
   actions() {
@@ -177,7 +193,7 @@ export class ProposalView {
   }
 
   notices() {
-    const { flag, state, status, kind, duplicates, concept_id } = this.proposal;
+    const { flag, state, status, kind, duplicates, concept_id, children } = this.proposal;
     const merged = kind === "concept" ? `Upstream has since added it, as ${concept_id}.` : "Upstream has since made this change.";
     const lines = status === "open" ? duplicates.map((id) => conceptLine(this.app, this.concepts[id])) : [];
     const insist = this.keys().d && button("quiet", "They differ: accept", "d", this.keys().d);
@@ -185,6 +201,7 @@ export class ProposalView {
       flag && el("div.notice", flag),
       state === "merged" && el("div.notice", merged),
       lines.length > 0 && el("div.notice", el("div.row", el("b.grow", "The taxonomy has this name already"), insist), lines),
+      children.length > 0 && el("div.notice.row", el("b", "These move under it:"), children.map((id) => this.child(id))),
       !this.app.taxonomy && el("div.notice", "It belongs to no taxonomy. To add the term to one, place it under Add terms."),
     ];
   }
