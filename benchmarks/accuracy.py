@@ -17,7 +17,8 @@ def fast(bench: Bench) -> None:
 
 
 def best(bench: Bench) -> None:
-    options: dict[str, Any] = {"effort": "best", "adapter": _pretrained(bench, "default"), "budget": bench.budget}
+    adapter = _pretrained(bench, "default") if bench.pretraining else "none"
+    options: dict[str, Any] = {"effort": "best", "adapter": adapter, "budget": bench.budget}
     bench.print_mean("best", [_placement(bench, "best", folder, **options) for folder in bench.folders("placement")])
 
 

@@ -14,7 +14,7 @@ from taxo_platform.formats import read_rows, write_table
 
 _SHORT_NAMES = {"wu_palmer": "wu&p", "calibration_error": "calib", "precision_surest_fifth": "surest"}
 _SCORED: tuple[str, ...] = ("hit@", "mrr", "wu_palmer", "calibration", "precision", "map@", "sibling_p@", "parent_p@")
-_SCORED += ("macro_f1", "edge_f1", "term_f1", "position")
+_SCORED += ("macro_f1", "edge_f1", "term_f1")
 
 
 @dataclass
@@ -64,6 +64,8 @@ class Bench:
         if scorer.exists():
             theirs = json.loads(subprocess.check_output([sys.executable, scorer, folder, result]))
             apart = [f"{key} {theirs[key]}" for key, value in figures.items() if abs(theirs[key] - value) > 0.11]
+            # The product's own gold answers name no children, so these two are the scorer's alone.
+            figures |= {key: value for key, value in theirs.items() if key.startswith("position")}
             note = f"(scorer: {', '.join(apart) or 'same'})"
         self.print_row(method, folder.name, figures | timings, note)
         return figures | timings

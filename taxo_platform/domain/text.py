@@ -13,6 +13,7 @@ _POSSESSIVE = re.compile(r"['\u2019]s\b")
 _PLURAL = re.compile(r"(?<=ss)es$|(?<=[cs]h)es$|(?<=x)es$|(?<![isu])s$")
 # From the plural alone, "viruses" cannot be told from "diseases", so both they and their singulars lose the e.
 _LEFT_BY_PLURAL = re.compile(r"(?<=\w{3}[soh])e\b")
+_MINOR_WORDS = {"the", "of", "a", "an"}
 _NEEDLESS_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 
@@ -50,6 +51,11 @@ def stems(label: str) -> str:
 def name_key(label: str) -> str:
     """Equal for labels that differ only in case, spacing, punctuation or plural endings."""
     return _NEEDLESS_SPACE.sub("", stems(label)) or label.strip()
+
+
+def variant_key(name: str) -> str:
+    """Equal for names that differ only in spelling, word order or minor words."""
+    return "".join(sorted(name_key(word) for word in words(name) if word not in _MINOR_WORDS)) or name
 
 
 def _singular(word: str) -> str:

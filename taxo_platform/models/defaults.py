@@ -2,6 +2,10 @@
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# At effort `best`, a larger encoder's vectors are joined to those of the first.
+SECOND_ENCODER = {ENGLISH_ENCODER: "sentence-transformers/all-mpnet-base-v2"}
+# With more concepts than this, that would take longer than anybody waits.
+SECOND_ENCODER_UP_TO = {"cpu": 30_000, "cuda": 1_000_000}
 PAPER_ENCODER = "sentence-transformers/allenai-specter"
 
 # How the name of a model on an OpenAI-compatible server begins.

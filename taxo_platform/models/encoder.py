@@ -80,6 +80,11 @@ class Encoder:
         return model.to(best_precision(device)).eval()
 
 
+def joined(first: Embed, second: Embed) -> Embed:
+    """Unit vectors whose cosine is about a third the first encoder's, and two thirds the second's."""
+    return lambda texts: np.hstack([0.6 * first(texts), 0.8 * second(texts)])
+
+
 def remembering(embed: Embed) -> Embed:
     """Embed each text once, for as long as the returned function is kept."""
     known: dict[str, np.ndarray] = {}

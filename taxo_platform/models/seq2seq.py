@@ -1,6 +1,7 @@
 """An encoder-decoder model such as Flan-T5, as a `LanguageModel`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import torch
 from transformers import AutoModelForSeq2SeqLM
@@ -64,7 +65,7 @@ class Seq2SeqModel(LocalModel):
             torch.manual_seed(seed)
             for batch in in_lots(prompts, _PROMPTS_PER_BATCH[self.device.type]):
                 tokens = self.network.generate(
-                    **self._padded([self._tokens(prompt) for prompt in batch]),
+                    **self._padded([self._tokens(replace(prompt, close="")) for prompt in batch]),
                     max_new_tokens=max_tokens,
                     **sampling(temperature),
                     stop_strings=list(stop) or None,

@@ -8,7 +8,7 @@ from taxo_platform.domain.errors import InputError
 from taxo_platform.domain.proposals import Proposal, term_as_parent
 from taxo_platform.evaluation.placement import RANKS_SCORED, Attempt, coverage_curve, placement_metrics
 from taxo_platform.progress import log
-from taxo_platform.steps import train, tune
+from taxo_platform.steps import saved, train, tune
 from taxo_platform.steps.context import Context
 from taxo_platform.steps.options import ModelOptions
 from taxo_platform.steps.results import Replayed
@@ -40,11 +40,13 @@ def backtest(context: Context, name: str, first: int | None, last: int | None, o
         if not terms:
             raise InputError(f"Release {last} of {name!r} adds no concept with a parent to release {first}.")
         log.info("Learning from release %d, to place the %s concepts that release %d added", first, len(terms), last)
-        weights, tuned = train.fit_ranker(run, old, options.seed), None
         if options.effort == "best":
-            weights, tuned = train.fit_language_model(context, run, old, weights, options)
+            seen = saved.widened(context, old, train.best_recipe(encoder, old))
+            weights, tuned = train.fit_best(context, run, seen, options)
+        else:
+            seen, weights, tuned = old, train.fit_ranker(run, old, options.seed), None
         held_out = {"held_out_hit@1": run.metrics["hit@1"]} if "hit@1" in run.metrics else {}
-        alone = RankingPlacer(old, weights, tuned.model if tuned else None).place(terms, RANKS_SCORED)
+        alone = RankingPlacer(seen, weights, tuned.model if tuned else None).place(terms, RANKS_SCORED)
         names = old_id | {term.id: term_as_parent(term) for term in terms}
         true = {term.id: {names.get(parent, parent) for parent in new.parents[term.id]} for term in terms}
         parents = old.parents | {names[term.id]: tuple(true[term.id]) for term in terms}

@@ -54,7 +54,7 @@ def embed_shard(context: Context, name: str, number: int, count: int) -> int:
 def indexed_encoder(context: Context, taxonomy: Taxonomy) -> ModelFiles:
     with context.database.transaction() as connection:
         model = registry.active(connection, taxonomy.name, "fast", "default")
-    return locate(taxonomy.encoder, model.encoder_revision if model else None)
+    return locate(model.encoder, model.encoder_revision) if model else locate(taxonomy.encoder)
 
 
 def _texts(

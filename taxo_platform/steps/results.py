@@ -106,6 +106,7 @@ class Extracted(Proposed):
         rows = [
             (
                 *(
+                    p.term.id,
                     p.term.label,
                     p.evidence.get("term_confidence", p.confidence),
                     p.evidence["document"],
@@ -116,7 +117,7 @@ class Extracted(Proposed):
             for id_, p in self.proposals.items()
         ]
         placed = ("placed_under_id", "placed_under", "placed_confidence")
-        return Table(("label", "confidence", "document", "evidence", "mentions", *placed, "proposal_id"), rows)
+        return Table(("id", "label", "confidence", "document", "evidence", "mentions", *placed, "proposal_id"), rows)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from sqlalchemy import Connection
 
 from taxo_platform.domain.errors import UnavailableError
 from taxo_platform.models import defaults
+from taxo_platform.models.device import best_device
+from taxo_platform.models.hub import ModelFiles, locate
 from taxo_platform.progress import log
 from taxo_platform.steps import nearby, saved, tune
 from taxo_platform.steps.context import Context
@@ -28,20 +30,19 @@ _NOTABLE_FALL = 0.05
 
 def train(context: Context, name: str, options: ModelOptions) -> TrainedModel:
     taxonomy = context.taxonomy(name)
-    fast = None
-    if (options.effort, options.method) == ("best", "default"):
+    if options.effort == "best":
         # A language model that cannot be had is found out before anything is trained.
         tune.starting_point(context, options, defaults.SCORING_MODEL)
-        fast = model_for(context, taxonomy, ModelOptions(encoder=options.encoder, seed=options.seed))
     with recorded(context, "train", name, options.as_inputs(), options.seed) as run:
         log.info("Training on %s, release %d, at effort %s", name, taxonomy.release, options.effort)
-        encoder = saved.encoder_of(fast) if fast else tune.encoder_for(context, taxonomy, options)
+        encoder = tune.encoder_for(context, taxonomy, options)
         catalogue = nearby.to_learn_from(context, taxonomy, encoder)
         if options.effort == "fast":
             files, tuned = {saved.WEIGHTS: fit_ranker(run, catalogue, options.seed).to_bytes()}, None
-        elif fast:
-            weights, tuned = fit_language_model(context, run, catalogue, saved.weights_of(context, fast), options)
-            files = {saved.WEIGHTS: weights.to_bytes()}
+        elif options.method == "default":
+            recipe = best_recipe(encoder, catalogue)
+            weights, tuned = fit_best(context, run, saved.widened(context, catalogue, recipe), options)
+            files = {saved.WEIGHTS: weights.to_bytes(), saved.RECIPE: json.dumps(recipe).encode()}
         else:
             files, tuned = _fit_paper(context, run, catalogue, options)
         with context.database.transaction() as connection:
@@ -92,10 +93,16 @@ def fit_ranker(run: Run, catalogue: Catalogue, seed: int) -> Weights:
     return trained.weights
 
 
-def fit_language_model(
-    context: Context, run: Run, catalogue: Catalogue, fast: Weights, options: ModelOptions
-) -> tuple[Weights, tune.Tuned]:
+def best_recipe(encoder: ModelFiles, catalogue: Catalogue) -> dict[str, object]:
+    name, most = defaults.SECOND_ENCODER.get(encoder.name), defaults.SECOND_ENCODER_UP_TO[best_device().type]
+    if name is None or catalogue.focus is not None or len(catalogue.concepts) > most:
+        return {}
+    return {"second_encoder": [name, locate(name).revision]}
+
+
+def fit_best(context: Context, run: Run, catalogue: Catalogue, options: ModelOptions) -> tuple[Weights, tune.Tuned]:
     start, practice = tune.starting_point(context, options, defaults.SCORING_MODEL), practise(catalogue, options.seed)
+    fast = training.train(catalogue, practice, options.seed).weights
     tuning = tune.budget_seconds(options) > 0
     lessons = default_curriculum(catalogue, practice, fast.ranker, options.shuffles, options.seed) if tuning else None
     tuned = tune.tune(context, run, start, lessons, options)

@@ -8,7 +8,7 @@ from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.errors import InputError
 from taxo_platform.domain.graph import levels
 from taxo_platform.domain.proposals import Proposal
-from taxo_platform.tasks.expansion.cleaning import variant_key
+from taxo_platform.domain.text import variant_key
 from taxo_platform.tasks.expansion.seeds import Expander, Member, SeedSet
 from taxo_platform.tasks.growth import family
 from taxo_platform.tasks.placement.catalogue import Catalogue

@@ -91,7 +91,7 @@ def test_faulty_proposals_are_not_published(workspace, aviary, rows, monkeypatch
     [(next_id,)], place = rows("SELECT nextval('taxo_store.proposals_id_seq') + 1"), RankingPlacer.place
     monkeypatch.setattr(RankingPlacer, "place", lambda *arguments: spoil(*place(*arguments), next_id))
     with pytest.raises(CheckError, match=f"{check} failed"):
-        workspace.place(aviary, ["elf owl", "heron"])
+        workspace.place(aviary, ["elf owl", "heron"], existing_only=True)
     assert rows(NOT_PASSED) == [(check, "failed")]
     assert not rows("SELECT FROM taxo.proposals WHERE taxonomy = %s", aviary)
 

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 
 from taxo_platform.domain.concepts import Concept
 from taxo_platform.domain.errors import InputError
+from taxo_platform.domain.text import variant_key
 from taxo_platform.evaluation.members import KnownMember, average_precision_at, matches
 from taxo_platform.tasks.construction import construct
 from taxo_platform.tasks.curriculum import UNTUNED_GROUP, default_curriculum, paper_curriculum
-from taxo_platform.tasks.expansion.cleaning import first_name, names_in, variant_key
+from taxo_platform.tasks.expansion.cleaning import first_name, names_in
 from taxo_platform.tasks.expansion.expander import ListingExpander
 from taxo_platform.tasks.expansion.paper import PaperExpander
 from taxo_platform.tasks.expansion.seeds import Member, SeedSet

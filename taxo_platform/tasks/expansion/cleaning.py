@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from taxo_platform.domain.text import name_key, words
+from taxo_platform.domain.text import words
 
 _END_OF_LIST = re.compile(r"\n|(?<=[^\W\d_]{3})\.(?:\s|$)|\.$")
 _BULLETED = re.compile(r"^\s*(?:[-*\u2022]|\d+[.)]) +(.+)\n", re.MULTILINE)
@@ -12,7 +12,6 @@ _LEAD_IN = re.compile(r"^(?:[-*\u2022]|\d+[.)]|and|or)\s+", re.IGNORECASE)
 _FILLER = re.compile(
     r"^(?:etc|e\.?g|i\.?e|others?|more|so on|many (?:more|others?)|among others|such as|which)\b(?!-)", re.I
 )
-_MINOR_WORDS = {"the", "of", "a", "an"}
 _LONGEST_NAME = 8
 
 
@@ -39,8 +38,3 @@ def tidy_name(text: str) -> str:
     name = _LEAD_IN.sub("", " ".join(text.split())).strip(' "*`:\u201c\u201d')
     plausible = name.isprintable() and "\ufffd" not in name and 0 < len(words(name)) <= _LONGEST_NAME
     return name if plausible and not _FILLER.match(name) else ""
-
-
-def variant_key(name: str) -> str:
-    """Equal for names that differ only in spelling, word order or minor words."""
-    return "".join(sorted(name_key(word) for word in words(name) if word not in _MINOR_WORDS)) or name

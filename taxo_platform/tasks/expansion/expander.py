@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import special
 
-from taxo_platform.domain.text import words
+from taxo_platform.domain.text import variant_key, words
 from taxo_platform.models.encoder import Embed
 from taxo_platform.models.prompts import LanguageModel
 from taxo_platform.progress import log
 from taxo_platform.tasks.expansion import prompts
-from taxo_platform.tasks.expansion.cleaning import first_name, names_in, separator_for, variant_key
+from taxo_platform.tasks.expansion.cleaning import first_name, names_in, separator_for
 from taxo_platform.tasks.expansion.seeds import Member, SeedSet
 
 DEFAULT_ORDERS = 16

@@ -52,7 +52,7 @@ def phrases(sentence: str) -> Iterator[Phrase]:
         before, after = sentence[max(0, start - _CUE_CHARACTERS) : start], sentence[end : end + _CUE_CHARACTERS]
         opened, closed = bool(_LIST_BEFORE.search(before)), bool(_LIST_AFTER.match(after))
         introduced = bool(_INTRODUCED.search(before))
-        listed = (closed and (opened or introduced)) or (opened and long_list and after in ("", "."))
+        listed = (closed and (opened or introduced)) or (opened and "," in sentence and after in ("", "."))
         found = (
             (start, end) in quoted,
             listed,

@@ -12,6 +12,7 @@ _RANKS_FITTED = 10
 # How firmly a few held-out concepts are kept from moving the weights away from their start.
 FIRMNESS = 4.0
 _NEVER_CERTAIN = 1e-3
+_LONGEST_LEAD = 7.0
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Calibration:
 
     @classmethod
     def neutral(cls) -> Self:
-        return cls(np.array([[1.0, 0, 0, 0]] * 2))
+        return cls(np.array([[1.0, 0, 0, 0, 0]] * 2))
 
     def confidences(self, ranking: Ranking) -> np.ndarray:
         signs = _signs(ranking)
@@ -43,7 +44,11 @@ def _signs(ranking: Ranking) -> np.ndarray:
     odds = special.logit(np.clip(np.exp(ranking.scores.astype(np.float64)), 1e-9, 1 - _NEVER_CERTAIN))
     # A softmax is sure of something even when nothing is near, so nearness has a say of its own.
     per_term = (4 * (ranking.shortlists.nearness - 0.7), ranking.shortlists.defined, np.ones(len(odds)))
-    return np.stack(np.broadcast_arrays(odds, *(values[:, None] for values in per_term)), axis=-1)
+    # A second true parent has little of the softmax, but stands far above all that come after it.
+    after = np.logaddexp.accumulate(ranking.scores[:, ::-1], axis=1)[:, -2::-1]
+    lead = np.pad(np.clip(ranking.scores[:, :-1] - after, -_LONGEST_LEAD, _LONGEST_LEAD), ((0, 0), (0, 1)))
+    lead[:, 0] = 0
+    return np.stack(np.broadcast_arrays(odds, *(values[:, None] for values in per_term), lead), axis=-1)
 
 
 def _fit(start: np.ndarray, signs: np.ndarray, right: np.ndarray, firmness: float) -> np.ndarray:

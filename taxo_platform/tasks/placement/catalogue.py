@@ -1,7 +1,7 @@
 """The live concepts of a taxonomy, ready to be searched."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from taxo_platform.domain.concepts import Concept, Term
 from taxo_platform.domain.errors import InputError
 from taxo_platform.domain.graph import nearest_kept
 from taxo_platform.domain.text import name_key
-from taxo_platform.models.encoder import Embed
+from taxo_platform.models.encoder import Embed, joined
 from taxo_platform.tasks.placement.hierarchy import Hierarchy
 from taxo_platform.tasks.placement.index import Index
 from taxo_platform.tasks.placement.texts import Texts
@@ -21,7 +21,7 @@ class Catalogue:
         """Of a part of a taxonomy, only the concepts in `focus` have all their surroundings, and can be held out."""
         self.focus = focus
         # A fixed order, so that results do not depend on the order of a file's rows.
-        everything = sorted(concepts, key=lambda concept: concept.id)
+        self._everything = everything = sorted(concepts, key=lambda concept: concept.id)
         self.concepts = [concept for concept in everything if concept.live]
         if not self.concepts:
             raise InputError("The taxonomy has no live concept that could be a parent.")
@@ -29,6 +29,7 @@ class Catalogue:
         not_live = {concept.id for concept in everything if not concept.live}
         self.parents = {concept.id: nearest_kept(links, concept.id, not_live) for concept in self.concepts}
         self.embed = embed
+        self._widened: dict[str, Catalogue] = {}
         self._paths: dict[int, tuple[str, ...]] = {}
 
     @cached_property
@@ -46,6 +47,12 @@ class Catalogue:
     @cached_property
     def index(self) -> Index:
         return Index(self.texts, self.hierarchy)
+
+    def widened(self, name: str, second: Callable[[], Embed]) -> "Catalogue":
+        """The same concepts as a further encoder sees them too."""
+        if name not in self._widened:
+            self._widened[name] = Catalogue(self._everything, joined(self.embed, second()), self.focus)
+        return self._widened[name]
 
     def rows_of(self, ids: Iterable[str]) -> np.ndarray:
         return np.array(sorted(self.hierarchy.row_of[concept_id] for concept_id in ids))

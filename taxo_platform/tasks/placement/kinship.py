@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import special
 
+from taxo_platform.domain.text import variant_key
 from taxo_platform.tasks.pairs import pair_features, with_none
 from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.index import top_columns
@@ -15,7 +16,7 @@ _NAMESAKES = 3
 _LIKELY_ABOVE = 0.5
 _NEARLY_AS_LIKELY = 0.6
 # Most new terms are no duplicates, so a paraphrase is flagged only when it is far more likely than not.
-_LIKELY_SAME = 0.75
+_LIKELY_SAME = 0.8
 _OF_DEFINITION = ("whole", "child.whole", "child.defined")
 _WITH_PARENT = ("label", "whole", "child.has_its_words", "child.whole_has_its_words", "child.whole_to_label")
 
@@ -58,7 +59,11 @@ def paraphrases(catalogue: Catalogue, terms: Texts) -> list[tuple[str, ...]]:
     """For each term, the concept that its label is probably another name for, if there is one."""
     candidates, options = namesake_options(catalogue, terms)
     chances = special.softmax(shipped_ranker("duplicates").scores(options), axis=1)
-    return _ids(catalogue, candidates, chances[:, :-1] >= _LIKELY_SAME)
+    own = [variant_key(" ".join(label)) for label in terms.label_words]
+    reordered = [
+        [variant_key(catalogue.labels[row]) == key for row in rows] for key, rows in zip(own, candidates, strict=True)
+    ]
+    return _ids(catalogue, candidates, (chances[:, :-1] >= _LIKELY_SAME) | np.array(reordered))
 
 
 def namesake_options(

@@ -16,6 +16,7 @@ Network = dict[str, torch.Tensor]
 
 _HIDDEN = 48
 _BATCH = 64
+_NEVER = -1e4
 _WEIGHT_DECAY = 0.05
 # A concept with the term's own label is its duplicate, and only a last resort as its parent.
 _NAMESAKE_PENALTY = 20.0
@@ -91,8 +92,10 @@ class Ranker:
 
 
 def listwise_loss(scores: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
-    """Any one of several true parents is a right answer."""
-    return (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).mean()
+    """Each true parent should beat the false ones, and need not beat another true one."""
+    false = scores.masked_fill(right, _NEVER).clamp(min=_NEVER).logsumexp(1, keepdim=True)
+    misses = torch.nn.functional.softplus(false - scores.masked_fill(~right, 0)) * right
+    return (misses.sum(1) / right.sum(1)).mean()
 
 
 def _new(count: int, seed: int) -> Network:

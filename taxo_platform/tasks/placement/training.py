@@ -68,7 +68,7 @@ def train_blend(
         blends[half] = fit_blend(heard[~half], right[~half])
     ranking = blended(ranking, heard, blends)
     metrics = held_out_metrics(catalogue, practice, ranking, confidences)
-    metrics |= {"fast_hit@1": assess(catalogue, practice, fast)["hit@1"], "language_model_weight": blend[1]}
+    metrics |= {"ranker_hit@1": assess(catalogue, practice, fast)["hit@1"], "language_model_weight": blend[1]}
     return Trained(Weights(fast.ranker, calibration, blend), metrics, _curves(practice, ranking, confidences))
 
 

@@ -20,7 +20,7 @@ from taxo_platform.tasks.placement.texts import Texts
 from taxo_platform.tasks.placement.training import calibrate, held_out_metrics, train_blend
 from taxo_platform.tasks.placement.weights import Weights
 from taxo_platform.tasks.typing.classifier import Classifier, Clues
-from taxo_platform.tasks.typing.index import CANDIDATES, PRIOR, Learned, TypeIndex
+from taxo_platform.tasks.typing.index import CANDIDATES, NEIGHBOURS, PRIOR, Learned, TypeIndex
 from taxo_platform.tasks.typing.typer import TypedTerm, Typer, type_matrix
 
 MAX_EXAMPLES = 40_000
@@ -67,7 +67,7 @@ def teach(catalogue: Catalogue, examples: Sequence[TypedTerm], model: LanguageMo
     progress, asked, parts = Progress("Fitting classifiers", turns + 1), list[int](), list[Shortlists]()
     for fold in range(turns):
         kept, hidden = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)[: 2 * _ENOUGH_HELD_OUT].tolist()
-        if len(kept) >= _FEWEST_HELD_OUT // 2 and hidden:
+        if len(kept) >= NEIGHBOURS and hidden:
             learned = Learned(Classifier.fit(clues.take(kept), types[kept]), clues.vectors[kept], types[kept], kept)
             parts += index.shortlists([terms[row] for row in hidden], texts.take(hidden), learned, CANDIDATES)
             asked += hidden
