@@ -6,7 +6,7 @@ A language model writes the terms, so review them. They are in the `report` task
 from airflow.sdk import dag, task
 
 from taxo_platform.wiring import forms
-from taxo_platform.wiring.tasks import DAG_DEFAULTS, GPU_QUEUE, given, once, report, value
+from taxo_platform.wiring.tasks import DAG_DEFAULTS, GPU_QUEUE, carry_files, given, once, report, value
 
 OPTIONS = ("method", "model", "adapter", "shuffles", "k", "seed")
 
@@ -17,7 +17,7 @@ OPTIONS = ("method", "model", "adapter", "shuffles", "k", "seed")
     params={
         "taxonomy": forms.taxonomy(),
         "top": forms.number("Terms for each level", "The most to propose.", 20, 1, 200, more=False),
-        "gold": forms.text("Gold answers", "A table with the `names` and `parents` of true members.", more=True),
+        "gold": forms.file("Gold answers", "A table with the `names` and `parents` of true members.", more=True),
         **forms.model_fields(*OPTIONS),
     },
     **DAG_DEFAULTS,
@@ -27,7 +27,7 @@ def taxo_construct() -> None:
     def construct() -> int:
         return once("construct", lambda w: w.construct(value("taxonomy"), **given("top", "gold", *OPTIONS)))
 
-    construct() >> report()
+    carry_files() >> construct() >> report()
 
 
 taxo_construct()

@@ -22,9 +22,9 @@ OPTIONS = ("effort", "model", "seed")
             "Taxonomy", "For terms, the name of the new taxonomy. For pairs, optionally one to learn from."
         ),
         "pairs": forms.text("Pairs to judge", "One `child | parent` a line, or two columns of a sheet.", lines=True),
-        "pairs_file": forms.text("Or a file of pairs", f"A table with `child` and `parent`. {forms.FILES}"),
+        "pairs_file": forms.file("Or a file of pairs", "A table with `child` and `parent`."),
         **forms.pasted_terms(),
-        "examples": forms.text("Examples", "A table with `child`, `parent` and, for pairs, `holds`."),
+        "examples": forms.file("Examples", "A table with `child`, `parent` and, for pairs, `holds`."),
         "gold": forms.gold("`id` and `holds` for pairs, or `child` and `parent` for terms"),
         **forms.model_fields(*OPTIONS),
     },

@@ -6,7 +6,7 @@ A language model writes them, so review them. They are in the `report` task's lo
 from airflow.sdk import dag, task
 
 from taxo_platform.wiring import forms
-from taxo_platform.wiring.tasks import DAG_DEFAULTS, GPU_QUEUE, given, once, report, value
+from taxo_platform.wiring.tasks import DAG_DEFAULTS, GPU_QUEUE, carry_files, given, once, report, value
 
 OPTIONS = ("method", "model", "adapter", "shuffles", "seed")
 
@@ -27,9 +27,9 @@ OPTIONS = ("method", "model", "adapter", "shuffles", "seed")
         ),
         "top": forms.number("How many", "The most to propose.", 20, 1, 200, more=False),
         "negatives": forms.text("Negative seeds", "Things that do not belong, one a line.", more=True, lines=True),
-        "vocabulary": forms.text("Vocabulary", f"A list of terms to pick from. {forms.FILES}", more=True),
-        "file": forms.text("File of seeds", "A table with one set of `seeds` a row, separated by `|`.", more=True),
-        "gold": forms.text("Gold answers", "A table with the `names` of true members.", more=True),
+        "vocabulary": forms.file("Vocabulary", "A list of terms to pick from.", more=True),
+        "file": forms.file("File of seeds", "A table with one set of `seeds` a row, separated by `|`.", more=True),
+        "gold": forms.file("Gold answers", "A table with the `names` of true members.", more=True),
         **forms.model_fields(*OPTIONS),
     },
     **DAG_DEFAULTS,
@@ -41,7 +41,7 @@ def taxo_expand() -> None:
         seeds, negatives = forms.lines_of(value("seeds")), forms.lines_of(value("negatives"))
         return once("expand", lambda w: w.expand(seeds, negatives=negatives, **options))
 
-    expand() >> report()
+    carry_files() >> expand() >> report()
 
 
 taxo_expand()

@@ -16,11 +16,11 @@ OPTIONS = ("effort", "model")
     doc_md=__doc__,
     params={
         "text": forms.text("Text", "Paste a document.", lines=True),
-        "documents": forms.text("Or documents", f"Text, Markdown or JSON Lines, or a folder of them. {forms.FILES}"),
+        "documents": forms.file("Or documents", "Text, Markdown or JSON Lines, or a folder of them."),
         "taxonomy": forms.text("Taxonomy", "Optional. Its concepts are left out of the results."),
         "place": forms.switch("Place them", "Give the terms parents in that taxonomy too."),
         "least": forms.number("Lowest confidence", "Lower finds more, and more noise.", 0.5, 0, 1, whole=False),
-        "examples": forms.text("Known terms", "A list of terms that you have already.", more=True),
+        "examples": forms.file("Known terms", "A list of terms that you have already.", more=True),
         "gold": forms.gold("the true terms"),
         **forms.model_fields(*OPTIONS),
     },

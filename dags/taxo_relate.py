@@ -17,9 +17,9 @@ OPTIONS = ("effort", "model", "seed")
     params={
         "taxonomy": forms.taxonomy(),
         "triples": forms.text("Statements", "One `head | relation | tail` a line. Empty: find links.", lines=True),
-        "triples_file": forms.text("Or a file of them", f"A table with `head`, `relation` and `tail`. {forms.FILES}"),
-        "examples": forms.text("Examples", "The same columns with `holds`, some true and some false."),
-        "relations": forms.text("Definitions", "A table with `relation` and `definition`.", more=True),
+        "triples_file": forms.file("Or a file of them", "A table with `head`, `relation` and `tail`."),
+        "examples": forms.file("Examples", "The same columns with `holds`, some true and some false."),
+        "relations": forms.file("Definitions", "A table with `relation` and `definition`.", more=True),
         "top": forms.number("Missing links", "The most to propose.", 200, 1, 100_000),
         "gold": forms.gold("`id` and `holds`"),
         **forms.model_fields(*OPTIONS),

@@ -17,7 +17,7 @@ OPTIONS = ("effort", "model", "seed")
     params={
         "taxonomy": forms.taxonomy(),
         **forms.pasted_terms(),
-        "examples": forms.text("Examples", f"A table with `label`, `types` and perhaps `context`. {forms.FILES}"),
+        "examples": forms.file("Examples", "A table with `label`, `types` and perhaps `context`."),
         "top": forms.number("Types for each term", "How many to rank.", 3, 1, 200),
         "gold": forms.gold("`id` and `types`"),
         **forms.model_fields(*OPTIONS),

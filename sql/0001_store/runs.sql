@@ -55,7 +55,7 @@ CREATE TABLE taxo_store.models (
     language_model_revision text,
     tuned boolean NOT NULL,
     -- Relative to the model store, which can therefore be moved.
-    folder text NOT NULL,
+    folder text NOT NULL CHECK (folder ~ '^[0-9a-f]{32}$'),
     active boolean NOT NULL DEFAULT false,
     created_at timestamptz NOT NULL DEFAULT now()
 );
@@ -70,3 +70,24 @@ CREATE TABLE taxo_store.alerts (
     created_at timestamptz NOT NULL DEFAULT now(),
     sent_at timestamptz
 );
+
+-- Files for workers that share no folder: kept by `taxo upload` under a name, or carried along for one DAG run.
+CREATE TABLE taxo_store.uploads (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    name text NOT NULL,
+    dag_id text,
+    dag_run_id text,
+    bytes bigint NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE NULLS NOT DISTINCT (name, dag_id, dag_run_id)
+);
+
+CREATE TABLE taxo_store.upload_parts (
+    upload_id uuid NOT NULL REFERENCES taxo_store.uploads ON DELETE CASCADE,
+    -- The file's own name, after that of its folder if a folder was given.
+    path text NOT NULL,
+    number integer NOT NULL,
+    content bytea NOT NULL,
+    PRIMARY KEY (upload_id, path, number)
+);
+ALTER TABLE taxo_store.upload_parts ALTER content SET STORAGE EXTERNAL;

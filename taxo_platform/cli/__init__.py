@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from taxo_platform.cli import demo, generation, learning, placement, review, servers, sources
+from taxo_platform.cli import demo, generation, learning, operations, placement, review, servers, sources
 from taxo_platform.cli.output import printable
 from taxo_platform.domain.errors import TaxoError
 from taxo_platform.progress import log
@@ -49,6 +49,7 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
         learning.probe,
     ),
     "Review and export": review.COMMANDS,
+    "Look after the store": operations.COMMANDS,
 }
 for panel, commands in _PANELS.items():
     for command in commands:

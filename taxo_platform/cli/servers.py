@@ -51,15 +51,13 @@ def down() -> None:
 def status(
     passwords: Annotated[bool, Option("--passwords", help="Show the embedded servers' passwords too.")] = False,
 ) -> None:
-    """Show what is running and where. Starts nothing."""
+    """Show what is running and where. Starts nothing, and marks runs whose process has died as failed."""
     from taxo_platform.store.database import Database
 
     settings, airflow = Settings.from_environment(), local_airflow()
     postgres, rows = EmbeddedPostgres(settings.home), [("home", "", str(settings.home))]
     if settings.database_url:
-        database = Database(settings.database_url)
-        database.query("SELECT 1")
-        rows.append(("store", "running", str(database)))
+        rows.append(("store", "running", str(Database(settings.database_url))))
     if postgres.running():
         address = postgres.url().replace("+psycopg", "")
         rows.append(("postgres", "running", address if passwords else str(Database(address))))
@@ -72,6 +70,10 @@ def status(
         )
     else:
         rows.append(("airflow", "stopped", ""))
+    if settings.database_url or postgres.running():
+        with workspace() as opened:
+            if closed := opened.tidy():
+                log.info("Runs whose process had died, and that are now marked as failed: %d", closed)
     show(Table(("part", "state", "address"), rows))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from taxo_platform.domain.errors import InputError
+from taxo_platform.formats import limits
 from taxo_platform.sources.urls import redact
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -36,6 +37,11 @@ def confine(path: str | Path, access: Access | None) -> Path:
         f"{shown} is outside the allowed folders ({', '.join(map(str, folders)) or 'none'}). "
         "Put the file in one of them, or add its folder to TAXO_IMPORT_FOLDERS."
     )
+
+
+def confined_files(folder: Path, access: Access | None) -> dict[str, Path]:
+    """A folder's files by their names within it. A link inside an allowed folder may lead out of it."""
+    return {file.relative_to(folder).as_posix(): confine(file, access) for file in limits.files_in(folder)}
 
 
 def check_address(host: str, address: str, access: Access) -> None:

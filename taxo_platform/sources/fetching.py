@@ -9,7 +9,7 @@ from pathlib import Path
 
 from taxo_platform.domain.errors import InputError
 from taxo_platform.formats import limits
-from taxo_platform.sources.access import Access, confine
+from taxo_platform.sources.access import Access, confine, confined_files
 from taxo_platform.sources.urls import is_url, redact
 
 
@@ -56,10 +56,8 @@ def _local(source: str, access: Access | None) -> Fetched:
     try:
         if path.is_dir():
             whole = hashlib.sha256()
-            for file in limits.files_in(path):
-                # A link inside an allowed folder may lead out of it.
-                content = _digest(confine(file, access))
-                whole.update(f"{file.relative_to(path).as_posix()!r} {content}\n".encode())
+            for name, file in confined_files(path, access).items():
+                whole.update(f"{name!r} {_digest(file)}\n".encode())
             return Fetched(path, path.name, whole.hexdigest(), Validators())
         if not path.is_file():
             raise InputError(f"{redact(source)} does not exist, or is not a regular file. Check the path.")

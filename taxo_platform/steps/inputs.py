@@ -11,7 +11,7 @@ from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.errors import InputError
 from taxo_platform.evaluation.members import KnownMember
 from taxo_platform.formats import limits, read_rows, read_terms
-from taxo_platform.sources import confine
+from taxo_platform.steps import uploads
 from taxo_platform.steps.context import Context
 from taxo_platform.tasks.expansion.seeds import SeedSet
 
@@ -101,4 +101,4 @@ def parts(cell: str) -> tuple[str, ...]:
 
 
 def path_of(context: Context, file: File) -> Path:
-    return confine(Path(file), context.access)
+    return uploads.path_of(context, str(file))

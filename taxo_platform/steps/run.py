@@ -56,6 +56,7 @@ class Run:
     def publishing(self) -> Iterator[Connection]:
         """What is written here becomes visible together with the run's metrics and its success."""
         with self._database.transaction() as connection:
+            runs.require_alive(connection, self.id)
             yield connection
             runs.add_metrics(connection, self.id, self.metrics, self.curves)
             runs.finish(connection, self.id, self.facts)
@@ -71,12 +72,13 @@ def recorded(
         lifeline.detach()
         with lifeline.begin():
             runs.fail_abandoned(lifeline)
+        with lifeline.begin():
             run = Run(context, runs.begin(lifeline, step, taxonomy, inputs, seed, context.origin))
         try:
             yield run
         except BaseException as error:
             cause = str(error) if isinstance(error, TaxoError) else f"{type(error).__name__}: {error}"
-            # With the database gone, the next run to start closes this one.
+            # With the database gone, the next run, the scheduled DAG or `taxo status` closes this one.
             with suppress(UnavailableError), context.database.transaction() as connection:
                 runs.finish(connection, run.id, run.facts, cause.replace("\0", ""))
             raise

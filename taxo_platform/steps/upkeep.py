@@ -17,6 +17,11 @@ def activate(context: Context, name: str, model_id: int) -> TrainedModel:
     return TrainedModel(run.id, run.metrics, model)
 
 
+def close_abandoned_runs(context: Context) -> int:
+    with context.database.transaction() as connection:
+        return runs.fail_abandoned(connection)
+
+
 def model_is_behind(context: Context, name: str) -> bool:
     """Whether the taxonomy has been trained on, but not since its newest release."""
     with context.database.transaction() as connection:

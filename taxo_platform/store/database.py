@@ -5,18 +5,28 @@ from contextlib import contextmanager
 from typing import Any, cast
 
 import psycopg
-from sqlalchemy import URL, Connection, CursorResult, create_engine, exc, make_url, text
+from sqlalchemy import URL, Connection, CursorResult, create_engine, event, exc, make_url, text
 
 from taxo_platform.domain.errors import InputError, UnavailableError
 from taxo_platform.domain.table import Table
 
-_CONNECT_SECONDS = "10"
+# A machine that vanishes closes no connection. With these, either end notices within two minutes and not two hours,
+# and the server frees the locks of a worker that is gone.
+_KEEPALIVES = {"keepalives_idle": "60", "keepalives_interval": "10", "keepalives_count": "6"}
+_CLIENT_SETTINGS = {"connect_timeout": "10", **_KEEPALIVES}
+# A run's lock lives in a session that says nothing for as long as the run takes.
+_SESSION_SETTINGS = {"idle_session_timeout": "0"} | {f"tcp_{name}": value for name, value in _KEEPALIVES.items()}
+
+
+class OutageError(UnavailableError):
+    """The database went away. Unlike other failures, this one may well be over at the next try."""
 
 
 class Database:
     def __init__(self, address: str) -> None:
         self.url = _parsed(address)
         self._engine = create_engine(self.url, pool_pre_ping=True)
+        event.listen(self._engine, "connect", _set_up_session)
 
     def __str__(self) -> str:
         return self.url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
@@ -27,7 +37,7 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except (exc.OperationalError, psycopg.OperationalError) as error:
-            raise UnavailableError(
+            raise OutageError(
                 f"The database at {self} cannot be used: {first_line(error)}. Check that it is running, "
                 "and check TAXO_DATABASE_URL if you set it."
             ) from None
@@ -81,6 +91,11 @@ def first_line(error: Exception) -> str:
     return str(getattr(error, "orig", error)).strip().splitlines()[0].rstrip(".")
 
 
+def _set_up_session(connection: psycopg.Connection[Any], _: object) -> None:
+    connection.execute("; ".join(f"SET {name} = {value}" for name, value in _SESSION_SETTINGS.items()))
+    connection.commit()
+
+
 def _parsed(address: str) -> URL:
     try:
         url = make_url(address)
@@ -88,4 +103,4 @@ def _parsed(address: str) -> URL:
         url = None
     if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
         raise InputError("TAXO_DATABASE_URL must look like postgresql://user:password@host:5432/database.")
-    return url.set(drivername="postgresql+psycopg", query={"connect_timeout": _CONNECT_SECONDS, **url.query})
+    return url.set(drivername="postgresql+psycopg", query={**_CLIENT_SETTINGS, **url.query})

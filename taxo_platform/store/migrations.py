@@ -9,17 +9,17 @@ from taxo_platform.store.locks import Lock, lock
 
 
 def migrate(database: Database) -> None:
-    known = sorted(path.parent.name.split("_")[0] for path in bundled("sql").glob("*/revision.py"))
+    known = known_revisions()
     with database.transaction() as connection:
         # Looking first spares every command the import of Alembic.
-        current = _revision(connection)
+        current = revision(connection)
         if current == known[-1]:
             return
         if current is not None and current not in known:
             raise UnavailableError(f"The store at {database} was written by a newer Taxo Platform. Upgrade.")
         lock(connection, Lock.MIGRATION)
         try:
-            _upgrade(connection)
+            upgrade(connection)
         except (exc.ProgrammingError, exc.NotSupportedError, exc.InternalError) as error:
             raise UnavailableError(
                 f"The store cannot be set up in {database}: {first_line(error)}. It needs Postgres 16 or "
@@ -27,14 +27,24 @@ def migrate(database: Database) -> None:
             ) from None
 
 
-def _revision(connection: Connection) -> str | None:
+def known_revisions() -> list[str]:
+    return sorted(path.parent.name.split("_")[0] for path in bundled("sql").glob("*/revision.py"))
+
+
+def revision(connection: Connection) -> str | None:
     exists = "SELECT FROM pg_tables WHERE schemaname = 'taxo_store' AND tablename = 'version'"
     if not run(connection, f"SELECT EXISTS ({exists})").scalar():
         return None
     return run(connection, "SELECT version_num FROM taxo_store.version").scalar()
 
 
-def _upgrade(connection: Connection) -> None:
+def rebuild(connection: Connection, target: str) -> None:
+    """Set the store up anew at a revision, without its content."""
+    run(connection, "DROP SCHEMA IF EXISTS taxo, taxo_store, taxo_staging, taxo_search CASCADE")
+    upgrade(connection, target)
+
+
+def upgrade(connection: Connection, target: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
@@ -45,4 +55,4 @@ def _upgrade(connection: Connection) -> None:
     folders = sorted(str(path.parent).replace("%", "%%") for path in bundled("sql").glob("*/revision.py"))
     config.set_main_option("version_locations", "\n".join(folders))
     run(connection, "CREATE SCHEMA IF NOT EXISTS taxo_store")
-    command.upgrade(config, "head")
+    command.upgrade(config, target)

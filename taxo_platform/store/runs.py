@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from typing import Any
 
 from psycopg.types.json import Jsonb
 from sqlalchemy import Connection
 
 from taxo_platform.domain.checks import CheckResult
-from taxo_platform.store.database import copy_rows, run
-from taxo_platform.store.locks import Lock
+from taxo_platform.store.database import OutageError, copy_rows, run
+from taxo_platform.store.locks import Lock, lock
 from taxo_platform.store.staging import drop_staged
+
+_CUT_OFF = "The connection to the database was lost during the run, so nothing was published. Run it again."
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ def begin(
     origin: Origin,
 ) -> int:
     """The connection keeps a lock for as long as it is open, which shows that the run is alive."""
+    if taxonomy:
+        # The other side of `hold_off`.
+        lock(connection, Lock.MIGRATION, taxonomy, shared=True)
     run_id: int = run(
         connection,
         """INSERT INTO taxo_store.runs (step, taxonomy, inputs, seed, dag_id, dag_run_id, task_id)
@@ -45,8 +51,15 @@ def begin(
     return run_id
 
 
+def require_alive(connection: Connection, run_id: int) -> None:
+    """A run that has lost its lock may have lost its staged rows too: a crash of the server empties those tables."""
+    query = f"SELECT pg_try_advisory_xact_lock({Lock.RUN.value}, CAST(:id AS integer))"
+    if run(connection, query, id=run_id).scalar_one():
+        raise OutageError(_CUT_OFF)
+
+
 def finish(connection: Connection, run_id: int, facts: Mapping[str, Any], error: str | None = None) -> None:
-    run(
+    ended = run(
         connection,
         """UPDATE taxo_store.runs
            SET status = :status, error = :error, finished_at = clock_timestamp(), inputs = inputs || :inputs,
@@ -57,11 +70,13 @@ def finish(connection: Connection, run_id: int, facts: Mapping[str, Any], error:
         error=error,
         **{**facts, "inputs": Jsonb(facts["inputs"])},
     )
+    if error is None and not ended.rowcount:
+        raise OutageError(_CUT_OFF)
     drop_staged(connection, run_id)
 
 
-def fail_abandoned(connection: Connection) -> None:
-    """Close the runs whose process has died."""
+def fail_abandoned(connection: Connection) -> int:
+    """Close the runs whose process has died. Gives how many there were."""
     abandoned = run(
         connection,
         f"""WITH running AS MATERIALIZED (SELECT id FROM taxo_store.runs WHERE status = 'running')
@@ -70,8 +85,22 @@ def fail_abandoned(connection: Connection) -> None:
                 SELECT id FROM running WHERE pg_try_advisory_xact_lock({Lock.RUN.value}, CAST(id AS integer))
             ) RETURNING id""",
     )
-    for run_id in abandoned.scalars().all():
+    for run_id in (ids := abandoned.scalars().all()):
         drop_staged(connection, run_id)
+    return len(ids)
+
+
+def hold_off(connection: Connection, taxonomy: str) -> list[str]:
+    """Keep runs on the taxonomy from starting until the transaction ends. Gives the steps that are running."""
+    lock(connection, Lock.MIGRATION, taxonomy)
+    query = "SELECT DISTINCT step FROM taxo_store.runs WHERE status = 'running' AND taxonomy = :taxonomy ORDER BY 1"
+    return list(run(connection, query, taxonomy=taxonomy).scalars())
+
+
+def busy_since(connection: Connection) -> datetime:
+    """When the oldest running run began, or else now."""
+    query = "SELECT coalesce(min(started_at), now()) FROM taxo_store.runs WHERE status = 'running'"
+    return run(connection, query).scalar_one()
 
 
 def succeeded_for(connection: Connection, origin: Origin, step: str, taxonomy: str | None) -> int | None:

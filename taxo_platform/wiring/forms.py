@@ -9,13 +9,30 @@ from airflow.sdk import Param
 from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.errors import InputError
 
-FILES = "A file must lie in the `imports` folder under TAXO_HOME, or in one of TAXO_IMPORT_FOLDERS."
+FILES = "Name a file in the `imports` folder under TAXO_HOME or in TAXO_IMPORT_FOLDERS, or one from `taxo upload`."
+# A keyword of our own in a field's JSON schema, which Airflow passes over.
+_NAMES_A_FILE = "taxoFile"
 
 
 def text(title: str, help_: str, *, required: bool = False, more: bool = False, lines: bool = False) -> Param:
     # A DAG must parse with its defaults, so a required field starts empty and the step refuses it so.
     default, types = ("", "string") if required else (None, ["null", "string"])
     return _field(title, help_, default, more, type=types, **({"format": "multiline"} if lines else {}))
+
+
+def file(title: str, help_: str, *, more: bool = False) -> Param:
+    """The first task of a DAG run carries what such a field names to the other tasks."""
+    return _field(title, f"{help_} {FILES}".strip(), None, more, type=["null", "string"], **{_NAMES_A_FILE: True})
+
+
+def is_file(field: Param) -> bool:
+    return _NAMES_A_FILE in field.schema
+
+
+def section(title: str, **fields: Param) -> dict[str, Param]:
+    for field in fields.values():
+        field.schema["section"] = title
+    return fields
 
 
 def number(
@@ -97,11 +114,11 @@ def documents(pasted: str | None, file: str | None) -> list[str] | str:
 
 def pasted_terms() -> dict[str, Param]:
     help_ = "One label a line, or rows pasted from a spreadsheet under the headings `label` and `definition`."
-    return {"terms": text("Terms", help_, lines=True), "terms_file": text("Or a file of terms", FILES)}
+    return {"terms": text("Terms", help_, lines=True), "terms_file": file("Or a file of terms", "")}
 
 
 def gold(columns: str) -> Param:
-    return text("Gold answers", f"A table with {columns}, to measure this run against.", more=True)
+    return file("Gold answers", f"A table with {columns}, to measure this run against.", more=True)
 
 
 def lines_of(value: str | None) -> list[str]:

@@ -10,6 +10,8 @@ from airflow.sdk import Asset, AssetAlias, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException
 
 from taxo_platform.domain.errors import TaxoError
+from taxo_platform.models import defaults
+from taxo_platform.wiring import forms
 
 if TYPE_CHECKING:
     from taxo_platform.steps.results import Outcome
@@ -22,10 +24,12 @@ RELEASES = Asset("taxo_releases")
 # A task that declares an alias, unlike one that declares the asset, sends an event only when it chooses to.
 NEW_RELEASES = AssetAlias("taxo_new_releases")
 GPU_QUEUE = "gpu"
+# The ending of a task's id, and its queue. Tasks that name no queue go to Airflow's default one.
+QUEUES: dict[str, dict[str, Any]] = {"": {}, "_best": {"queue": GPU_QUEUE}}
 DAG_DEFAULTS: dict[str, Any] = {
     "tags": ["taxo"],
     "catchup": False,
-    # For a worker that was killed. A TaxoError would only come again, and is not retried.
+    # For a worker that was killed, or a database that was away. Any other TaxoError would only come again.
     "default_args": {"retries": 2, "retry_delay": timedelta(seconds=20)},
 }
 _PROPOSALS_LOGGED = 50
@@ -33,6 +37,7 @@ _PROPOSALS_LOGGED = 50
 
 @contextmanager
 def workspace() -> Iterator["Workspace"]:
+    from taxo_platform.store.database import OutageError
     from taxo_platform.workspace import Origin, Workspace
 
     instance = get_current_context()["ti"]
@@ -41,6 +46,8 @@ def workspace() -> Iterator["Workspace"]:
     try:
         with Workspace(origin=Origin(instance.dag_id, instance.run_id, task_id), confined=True) as opened:
             yield opened
+    except OutageError:
+        raise
     except TaxoError as error:
         log.error("%s", error)
         raise AirflowFailException(str(error)) from None
@@ -65,18 +72,24 @@ def for_each(names: Sequence[str], do: Callable[["Workspace", str], object]) -> 
         raise AirflowFailException(" ".join(failures))
 
 
-def embed_and_announce(name: str) -> None:
-    """If the newest release has not been seen to yet, embed it and start the DAGs that wait for releases."""
+def unannounced_release(opened: "Workspace", name: str) -> int | None:
+    """The newest release, unless something other than this DAG run has embedded it."""
     query = """SELECT release FROM taxo.taxonomies t WHERE taxonomy = %s AND NOT EXISTS (
                    SELECT FROM taxo.runs r
                    WHERE (r.taxonomy, r.release, r.step, r.status) = (t.taxonomy, t.release, 'embed', 'succeeded')
                      AND r.dag_run_id IS DISTINCT FROM %s
                )"""
-    context = get_current_context()
+    return next((release for (release,) in opened.sql(query, [name, get_current_context()["run_id"]]).rows), None)
+
+
+def embed_and_announce(name: str) -> None:
+    """If the newest release has not been seen to yet, embed it and start the DAGs that wait for releases."""
     with workspace() as opened:
-        for (release,) in opened.sql(query, [name, context["run_id"]]).rows:
+        if release := unannounced_release(opened, name):
             opened.embed(name)
-            context["outlet_events"][NEW_RELEASES].add(RELEASES, extra={"taxonomy": name, "release": release})
+            events = get_current_context()["outlet_events"]
+            events[NEW_RELEASES].add(RELEASES, extra={"taxonomy": name, "release": release})
+        opened.prepare_review(name)
 
 
 def value(name: str) -> Any:
@@ -90,7 +103,19 @@ def given(*names: str) -> dict[str, Any]:
 
 
 def at_best() -> bool:
-    return value("effort") == "best" or get_current_context()["params"].get("method") == "paper"
+    on_a_server = (value("model") or "").startswith(defaults.SERVER)
+    return on_a_server or value("effort") == "best" or get_current_context()["params"].get("method") == "paper"
+
+
+def carry() -> None:
+    """Have the files that the form names reach whichever workers run the later tasks."""
+    fields: Any = get_current_context()["dag"].params
+    if files := given(*(name for name in fields if forms.is_file(fields.get_param(name)))):
+        with workspace() as opened:
+            opened.carry(set(files.values()))
+
+
+carry_files = task(task_id="carry_files")(carry)
 
 
 def by_effort(function: Callable[..., Any], name: str, needs_language_model: Callable[[], bool] = at_best) -> list[Any]:
@@ -98,9 +123,10 @@ def by_effort(function: Callable[..., Any], name: str, needs_language_model: Cal
 
     @task.branch
     def choose_queue() -> str:
+        carry()
         return f"{name}_best" if needs_language_model() else name
 
-    tasks = [task(task_id=name)(function)(), task(task_id=f"{name}_best", queue=GPU_QUEUE)(function)()]
+    tasks = [task(task_id=name + suffix, **queue)(function)() for suffix, queue in QUEUES.items()]
     choose_queue() >> tasks
     return tasks
 
