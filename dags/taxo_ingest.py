@@ -10,7 +10,6 @@ from taxo_platform.wiring.tasks import (
     DAG_DEFAULTS,
     NEW_RELEASES,
     embed_and_announce,
-    for_each,
     given,
     once,
     report,
@@ -59,7 +58,6 @@ def taxo_ingest() -> None:
     def embed() -> None:
         """Embed the texts that are new, and announce the release if there is one."""
         embed_and_announce(value("name"))
-        for_each([value("name")], lambda w, name: w.prepare_review(name))
 
     ingest() >> embed() >> report()
 

@@ -53,7 +53,6 @@ def taxo_refresh() -> None:
             case _:
                 once("refresh", lambda w: w.refresh(name, catch_up=False))
         embed_and_announce(name)
-        for_each([name], lambda w, own: w.prepare_review(own))
 
     @task(trigger_rule="all_done")
     def place_inbox() -> None:

@@ -8,8 +8,9 @@ from pathlib import Path
 from taxo_platform import formats
 from taxo_platform.formats import ExportSource, ReadOptions
 from taxo_platform.progress import log
+from taxo_platform.sources import confine
 from taxo_platform.steps.context import Context
-from taxo_platform.steps.inputs import File, path_of
+from taxo_platform.steps.inputs import File
 from taxo_platform.steps.results import Outcome
 from taxo_platform.steps.run import recorded
 from taxo_platform.store import releases, source_files, taxonomies
@@ -41,7 +42,7 @@ def export(context: Context, name: str, output: File | None, format: str | None,
         with context.database.transaction() as connection:
             concepts = releases.concepts(connection, name, release.release)
         source = _restored(ExportSource(name, release.language, release.format), kept, Path(scratch, "source"))
-        path = path_of(context, output) if output else Path(scratch)
+        path = confine(Path(output), context.access) if output else Path(scratch)
         if path.is_dir():
             path /= formats.default_file_name(format, source, additions_only)
         written = formats.export(

@@ -5,7 +5,10 @@ import { button, counted, el, field, fill, select } from "./dom.js";
 
 const DAG = "taxo_place";
 const POLL_MILLISECONDS = 1000;
-const EFFORTS = [["fast", "Fast"], ["best", "Best: adds a language model, and tunes it the first time"]];
+const EFFORTS = [
+  ["fast", "Fast"],
+  ["best", "Best: adds a language model, and tunes it the first time"],
+];
 
 export function addTerms(app) {
   const terms = el("textarea", { rows: 14, wrap: "off", placeholder: "One label a line", spellcheck: "false" });
@@ -44,7 +47,11 @@ export function addTerms(app) {
         return fill(progress, el("div.notice", own.find((run) => run.error)?.error ?? "The run failed.", " ", link));
       }
       const training = own.some((run) => run.step === "train" && run.status === "running");
-      const activity = training ? "Training a model first" : state === "queued" ? "Waiting for Airflow" : `Placing ${counted(asked, "term")}`;
+      const activity = training
+        ? "Training a model first"
+        : state === "queued"
+          ? "Waiting for Airflow"
+          : `Placing ${counted(asked, "term")}`;
       fill(doing, `${activity} (${Math.round((Date.now() - started) / 1000)} s). You may leave this page.`);
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     }
@@ -55,8 +62,17 @@ export function addTerms(app) {
     const sum = (parts) => parts.reduce((total, part) => total + part.proposals, 0);
     const own = tally.filter((part) => part.run_id === run.id);
     const [open, left] = [sum(own.filter((part) => part.status === "open")), asked - sum(own)];
-    const review = open > 0 && el("a.button.primary", { href: app.link("review", { run: run.id }) }, `Review ${counted(open, "proposal")}`);
-    fill(progress, el("p.row", review || "There is nothing new to review.", left > 0 && `Left out as decided before: ${counted(left, "term")}.`));
+    const review =
+      open > 0 &&
+      el("a.button.primary", { href: app.link("review", { run: run.id }) }, `Review ${counted(open, "proposal")}`);
+    fill(
+      progress,
+      el(
+        "p.row",
+        review || "There is nothing new to review.",
+        left > 0 && `Left out as decided before: ${counted(left, "term")}.`,
+      ),
+    );
     if (review) review.focus();
   }
 
@@ -66,9 +82,16 @@ export function addTerms(app) {
     el(
       "div.sheet.narrow",
       el("h1", `Add terms to ${app.taxonomy}`),
-      field("Terms", terms, "Or paste rows of a spreadsheet under the headings label and definition. Terms with a definition are placed better."),
+      field(
+        "Terms",
+        terms,
+        "Or paste rows of a spreadsheet under the headings label and definition. Terms with a definition are placed better.",
+      ),
       field("Or a file", file, "Text, TSV, CSV or XLSX."),
-      field("Effort", select("Effort", EFFORTS, effort, (value) => (effort = value))),
+      field(
+        "Effort",
+        select("Effort", EFFORTS, effort, (value) => (effort = value)),
+      ),
       el("p.row", start, !app.mayDecide && el("span.muted", "A viewer cannot start a run.")),
       progress,
     ),

@@ -16,7 +16,11 @@ async function request(address, options) {
   throw Object.assign(new Error(detail), { duplicate: body.duplicate });
 }
 
-const asJson = (body) => ({ method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+const asJson = (body) => ({
+  method: "POST",
+  headers: { "Content-Type": "application/json" },
+  body: JSON.stringify(body),
+});
 
 export const get = async (route, parameters = {}) => (await request(`api/${route}?${query(parameters)}`)).json();
 

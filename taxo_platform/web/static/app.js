@@ -69,7 +69,8 @@ async function show() {
 
 function followTheme() {
   const airflow = window.parent.document.documentElement;
-  const follow = () => (document.documentElement.style.colorScheme = airflow.classList.contains("dark") ? "dark" : "light");
+  const follow = () =>
+    (document.documentElement.style.colorScheme = airflow.classList.contains("dark") ? "dark" : "light");
   new MutationObserver(follow).observe(airflow, { attributeFilter: ["class"] });
   follow();
 }

@@ -18,7 +18,12 @@ class Level {
   }
 
   async more() {
-    this.loading ??= get("children", { taxonomy: this.app.taxonomy, parent: this.parent, limit: LEVEL, offset: this.nodes.size });
+    this.loading ??= get("children", {
+      taxonomy: this.app.taxonomy,
+      parent: this.parent,
+      limit: LEVEL,
+      offset: this.nodes.size,
+    });
     const concepts = await this.loading.finally(() => (this.loading = null));
     for (const concept of concepts) if (!this.nodes.has(concept.id)) this.add(concept);
     this.total = concepts[0]?.total ?? this.nodes.size;
@@ -41,7 +46,11 @@ class Level {
     const isOpen = () => item.getAttribute("aria-expanded") === "true";
     const onkeydown = ({ key }) => ["ArrowRight", "ArrowLeft"].includes(key) && node.toggle(key === "ArrowRight");
     const onclick = () => Promise.all([this.show(concept.id, node.label), node.toggle(true)]);
-    node.label = el("button.node", { onclick, onkeydown }, concept.proposal_id ? el("mark", concept.label) : concept.label);
+    node.label = el(
+      "button.node",
+      { onclick, onkeydown },
+      concept.proposal_id ? el("mark", concept.label) : concept.label,
+    );
     const mark = concept.proposal_id ? "added" : concept.linked_by && "new link";
     const twisty = el("span.twisty", { onclick: () => node.toggle(!isOpen()) });
     this.list.append(fill(item, el("div.row", twisty, node.label, mark && badge(mark, "good"))));
@@ -55,7 +64,14 @@ class Level {
 }
 
 function describe(app, concept) {
-  const list = (title, items) => items.length > 0 && [el("h2", title), el("ul.plain", items.map((item) => el("li", item)))];
+  const list = (title, items) =>
+    items.length > 0 && [
+      el("h2", title),
+      el(
+        "ul.plain",
+        items.map((item) => el("li", item)),
+      ),
+    ];
   const linked = (id) => el("a", { href: app.link("browse", { id }) }, id);
   const accepted = ({ kind, label, flag, state }) => [
     el("a", { href: app.link("review", { status: "accepted", text: label }) }, `${kind}: ${label}`),
@@ -69,16 +85,35 @@ function describe(app, concept) {
     el("p", el("code", concept.id)),
     concept.definition && el("p.definition", concept.definition),
     list("Synonyms", concept.synonyms),
-    list("Parents", concept.parents.map((parent) => conceptLine(app, parent))),
-    list("Relations", concept.relations.map(([name, target]) => [name, " ", linked(target)])),
+    list(
+      "Parents",
+      concept.parents.map((parent) => conceptLine(app, parent)),
+    ),
+    list(
+      "Relations",
+      concept.relations.map(([name, target]) => [name, " ", linked(target)]),
+    ),
     list("Replaced by", concept.replaced_by.map(linked)),
     list("Accepted here", concept.additions.map(accepted)),
-    el("p", el("a", { href: app.link("review", { branch: concept.id, branch_label: concept.label }) }, "Review the proposals in this branch")),
+    el(
+      "p",
+      el(
+        "a",
+        { href: app.link("review", { branch: concept.id, branch_label: concept.label }) },
+        "Review the proposals in this branch",
+      ),
+    ),
   );
 }
 
 export async function browse(app) {
-  const detail = el("section.detail", el("div.empty", el("p", "Choose a concept, or press / to search. Accepted additions are ", el("mark", "highlighted"), ".")));
+  const detail = el(
+    "section.detail",
+    el(
+      "div.empty",
+      el("p", "Choose a concept, or press / to search. Accepted additions are ", el("mark", "highlighted"), "."),
+    ),
+  );
   const newest = newestOnly();
   const roots = new Level(app, null, show);
 

@@ -22,9 +22,19 @@ const scale = (marks, from, to) => (value) => from + ((value - marks[0]) / (mark
 export function chart(title, xTitle, series) {
   const points = Object.values(series).flat();
   const values = points.map(([, y]) => y);
-  const [xs, ys] = [ticks(points.map(([x]) => x), true), ticks(values, values.every((y) => Number.isInteger(y) && y > 1))];
+  const [xs, ys] = [
+    ticks(
+      points.map(([x]) => x),
+      true,
+    ),
+    ticks(
+      values,
+      values.every((y) => Number.isInteger(y) && y > 1),
+    ),
+  ];
   const [x, y] = [scale(xs, LEFT, WIDTH - RIGHT), scale(ys, HEIGHT - BOTTOM, TOP)];
-  const dot = (name, [at, value]) => svg("circle", { cx: x(at), cy: y(value), r: 3 }, svg("title", {}, `${name}: ${figure(value)} at ${xTitle} ${at}`));
+  const dot = (name, [at, value]) =>
+    svg("circle", { cx: x(at), cy: y(value), r: 3 }, svg("title", {}, `${name}: ${figure(value)} at ${xTitle} ${at}`));
   const line = ([name, own], at) =>
     svg(
       "g",

@@ -21,7 +21,13 @@ const KEYS = [
 ];
 
 export function keysDialog() {
-  dialog("Keys", table(["Key", "Does"], KEYS.map(([key, meaning]) => [el("kbd", key), meaning])));
+  dialog(
+    "Keys",
+    table(
+      ["Key", "Does"],
+      KEYS.map(([key, meaning]) => [el("kbd", key), meaning]),
+    ),
+  );
 }
 
 export function editDialog(draft, save) {
@@ -31,7 +37,10 @@ export function editDialog(draft, save) {
   function finish(andAccept) {
     if (!label.reportValidity()) return;
     node.close();
-    const lines = references.value.split("\n").map((line) => line.trim()).filter(Boolean);
+    const lines = references.value
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
     // An input drops line breaks, which is no edit.
     const untouched = label.value === draft.label.replace(/[\r\n]/g, "");
     save({ label: untouched ? draft.label : label.value, definition: definition.value, references: lines }, andAccept);
@@ -41,7 +50,11 @@ export function editDialog(draft, save) {
     field("Label", label),
     field("Definition", definition),
     field("References", references, "One a line, such as PMID:12345 or a URL."),
-    el("footer", button("", "Keep", "Enter", () => finish(false)), button("primary", "Keep and accept", "Ctrl+Enter", () => finish(true))),
+    el(
+      "footer",
+      button("", "Keep", "Enter", () => finish(false)),
+      button("primary", "Keep and accept", "Ctrl+Enter", () => finish(true)),
+    ),
   );
   node.addEventListener("keydown", (event) => {
     const withControl = event.ctrlKey || event.metaKey;
@@ -56,9 +69,20 @@ function forecastText({ proposals, duplicates, expected_precision, reviewed, obs
   if (!taken) return el("p", "No open proposal that the filters select reaches this confidence.");
   const wrong = Math.round(taken * (1 - expected_precision));
   return [
-    el("p.forecast", el("b", percent(expected_precision)), ` expected precision: about ${count(wrong)} of ${count(taken)} will be wrong.`),
-    el("p.muted", "That is the mean of the model's confidences, which can be off for terms unlike those that the taxonomy has."),
-    reviewed > 0 && el("p", `Of ${counted(reviewed, "proposal")} this sure that curators looked at, ${percent(observed_precision)} were right.`),
+    el(
+      "p.forecast",
+      el("b", percent(expected_precision)),
+      ` expected precision: about ${count(wrong)} of ${count(taken)} will be wrong.`,
+    ),
+    el(
+      "p.muted",
+      "That is the mean of the model's confidences, which can be off for terms unlike those that the taxonomy has.",
+    ),
+    reviewed > 0 &&
+      el(
+        "p",
+        `Of ${counted(reviewed, "proposal")} this sure that curators looked at, ${percent(observed_precision)} were right.`,
+      ),
     duplicates > 0 && el("p", `${counted(duplicates, "duplicate")} will stay open.`),
   ];
 }
@@ -82,9 +106,18 @@ export function bulkDialog(filters, surest, done) {
 
   async function accept() {
     confirm.disabled = true;
-    const { decided, skipped, reasons } = await post("accept-above", Object.fromEntries(previewed)).finally(() => node.close());
+    const { decided, skipped, reasons } = await post("accept-above", Object.fromEntries(previewed)).finally(() =>
+      node.close(),
+    );
     done(decided);
-    if (skipped) dialog(`${counted(skipped, "proposal")} stayed open`, el("ul", reasons.map((reason) => el("li", reason))));
+    if (skipped)
+      dialog(
+        `${counted(skipped, "proposal")} stayed open`,
+        el(
+          "ul",
+          reasons.map((reason) => el("li", reason)),
+        ),
+      );
   }
 
   const previewSoon = debounced(preview, 150);

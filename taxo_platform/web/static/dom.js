@@ -35,8 +35,14 @@ export function button(selector, text, key, onclick) {
 
 /** `options` are pairs of a value and its text. */
 export function select(label, options, value, onchange) {
-  const choices = options.map(([own, text]) => el("option", { value: own, selected: `${own}` === `${value ?? ""}` }, text));
-  return el("select", { "aria-label": label, title: label, onchange: (event) => onchange(event.target.value) }, choices);
+  const choices = options.map(([own, text]) =>
+    el("option", { value: own, selected: `${own}` === `${value ?? ""}` }, text),
+  );
+  return el(
+    "select",
+    { "aria-label": label, title: label, onchange: (event) => onchange(event.target.value) },
+    choices,
+  );
 }
 
 export const field = (label, input, hint) => el("label.field", el("span", label), input, hint && el("small", hint));
@@ -44,8 +50,26 @@ export const field = (label, input, hint) => el("label.field", el("span", label)
 export const badge = (text, tone = "") => el(`span.badge.${tone}`, text);
 
 export function table(headings, rows) {
-  const head = el("thead", el("tr", headings.map((heading) => el("th", heading))));
-  return el("table", head, el("tbody", rows.map((cells) => el("tr", cells.map((cell) => el("td", cell))))));
+  const head = el(
+    "thead",
+    el(
+      "tr",
+      headings.map((heading) => el("th", heading)),
+    ),
+  );
+  return el(
+    "table",
+    head,
+    el(
+      "tbody",
+      rows.map((cells) =>
+        el(
+          "tr",
+          cells.map((cell) => el("td", cell)),
+        ),
+      ),
+    ),
+  );
 }
 
 export function dialog(title, ...content) {

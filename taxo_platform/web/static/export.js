@@ -5,10 +5,24 @@ import { button, count, counted, el, field, fill, percent, select } from "./dom.
 
 const FORMATS = [
   ["", "As it came in"],
-  ...[["tsv", "TSV"], ["csv", "CSV"], ["xlsx", "XLSX"], ["paths", "Paths (A > B > C)"], ["obo", "OBO"], ["owl", "OWL"]],
-  ...[["skos", "SKOS"], ["robot", "ROBOT template"], ["kgcl", "KGCL"]],
+  ...[
+    ["tsv", "TSV"],
+    ["csv", "CSV"],
+    ["xlsx", "XLSX"],
+    ["paths", "Paths (A > B > C)"],
+    ["obo", "OBO"],
+    ["owl", "OWL"],
+  ],
+  ...[
+    ["skos", "SKOS"],
+    ["robot", "ROBOT template"],
+    ["kgcl", "KGCL"],
+  ],
 ];
-const SCOPES = [["", "The whole taxonomy, with the additions"], ["true", "Only the additions"]];
+const SCOPES = [
+  ["", "The whole taxonomy, with the additions"],
+  ["true", "Only the additions"],
+];
 
 function downloader(tone, text, route, parameters) {
   const notes = el("div", { "aria-live": "polite" });
@@ -19,7 +33,11 @@ function downloader(tone, text, route, parameters) {
       start.disabled = false;
       fill(notes);
     });
-    fill(notes, el("p.muted", `Saved as ${file.name}.`), file.notes.map((note) => el("div.notice", note)));
+    fill(
+      notes,
+      el("p.muted", `Saved as ${file.name}.`),
+      file.notes.map((note) => el("div.notice", note)),
+    );
   });
   return [el("p", start), notes];
 }
@@ -44,17 +62,49 @@ export async function exportPage({ root, taxonomy, mayDecide, link }) {
     el(
       "div.sheet.narrow",
       el("h1", `Export ${taxonomy}`),
-      el("p.row", ["accepted", "open", "flagged"].map((status) => el("a", { href: link("review", { status }) }, `${total(status)} ${status}`))),
-      field("Format", select("Format", FORMATS, "", (format) => (asked.format = format)), "Only the form that it came in keeps all that the source holds."),
-      field("Content", select("Content", SCOPES, "", (only) => (asked.additions_only = only))),
+      el(
+        "p.row",
+        ["accepted", "open", "flagged"].map((status) =>
+          el("a", { href: link("review", { status }) }, `${total(status)} ${status}`),
+        ),
+      ),
+      field(
+        "Format",
+        select("Format", FORMATS, "", (format) => (asked.format = format)),
+        "Only the form that it came in keeps all that the source holds.",
+      ),
+      field(
+        "Content",
+        select("Content", SCOPES, "", (only) => (asked.additions_only = only)),
+      ),
       downloader("primary", "Download", "export", asked),
       el("h2", "Review in a spreadsheet"),
-      el("p", "Write accept, reject or synonym in the column “decision”, and an id or a label in “other_parent” to change the parent."),
+      el(
+        "p",
+        "Write accept, reject or synonym in the column “decision”, and an id or a label in “other_parent” to change the parent.",
+      ),
       downloader("", "Save the open proposals", "sheet", { taxonomy }),
       mayDecide && sheetUpload(),
       el("h2", "Settings"),
-      el("p", range ? `New ids come from the range ${range.first} to ${range.last}, such as ` : "New ids follow the taxonomy's pattern, such as ", el("code", example_id), ". See ", el("code", "taxo id-range"), "."),
-      el("p", accept_above == null ? "Nothing is accepted automatically" : `New proposals are accepted automatically from ${percent(accept_above)}`, ". See ", el("code", "taxo auto-accept"), "."),
+      el(
+        "p",
+        range
+          ? `New ids come from the range ${range.first} to ${range.last}, such as `
+          : "New ids follow the taxonomy's pattern, such as ",
+        el("code", example_id),
+        ". See ",
+        el("code", "taxo id-range"),
+        ".",
+      ),
+      el(
+        "p",
+        accept_above == null
+          ? "Nothing is accepted automatically"
+          : `New proposals are accepted automatically from ${percent(accept_above)}`,
+        ". See ",
+        el("code", "taxo auto-accept"),
+        ".",
+      ),
     ),
   );
 }

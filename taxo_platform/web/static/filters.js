@@ -3,7 +3,12 @@
 import { button, count, debounced, el, fill, select, when } from "./dom.js";
 import { pick } from "./finder.js";
 
-const STATUSES = [["open", "Open"], ["flagged", "Flagged"], ["accepted", "Accepted"], ["rejected", "Rejected"]];
+const STATUSES = [
+  ["open", "Open"],
+  ["flagged", "Flagged"],
+  ["accepted", "Accepted"],
+  ["rejected", "Rejected"],
+];
 const ORDERS = [
   ["surest", "Surest first"],
   ["least-sure", "Least sure first"],
@@ -22,17 +27,34 @@ export function filterBar(app, filters, tally, onChange) {
       document.activeElement.blur();
       onChange({ [name]: value });
     });
-  const runs = new Map(tally.map((part) => [part.run_id, `Run ${part.run_id}: ${part.step}, ${when(part.started_at)}`]));
+  const runs = new Map(
+    tally.map((part) => [part.run_id, `Run ${part.run_id}: ${part.step}, ${when(part.started_at)}`]),
+  );
   const kinds = new Set(tally.map((part) => part.kind));
   const flagged = tally.reduce((sum, part) => sum + (part.status === "flagged" ? part.proposals : 0), 0);
-  const text = el("input", { type: "search", placeholder: "Filter labels", "aria-label": "Filter labels", value: filters.text });
-  text.addEventListener("input", debounced(() => onChange({ text: text.value }), 200));
+  const text = el("input", {
+    type: "search",
+    placeholder: "Filter labels",
+    "aria-label": "Filter labels",
+    value: filters.text,
+  });
+  text.addEventListener(
+    "input",
+    debounced(() => onChange({ text: text.value }), 200),
+  );
   const notice = el("a.badge.warn", { href: app.link("review", { status: "flagged" }) }, `${count(flagged)} flagged`);
   return [
     choice("Status", "status", STATUSES),
     choice("Run", "run", [["", "All runs"], ...runs]),
     choice("Kind", "kind", [["", "All kinds"], ...[...kinds].map((kind) => [kind, kind])]),
-    el("span.nowrap.muted", "Sure ", bound("Lowest confidence", "above", 0), " to ", bound("Highest confidence", "below", 100), " %"),
+    el(
+      "span.nowrap.muted",
+      "Sure ",
+      bound("Lowest confidence", "above", 0),
+      " to ",
+      bound("Highest confidence", "below", 100),
+      " %",
+    ),
     app.taxonomy && branch(),
     text,
     choice("Order", "order", ORDERS),
@@ -42,7 +64,16 @@ export function filterBar(app, filters, tally, onChange) {
   function bound(label, name, placeholder) {
     const onchange = ({ target }) => onChange({ [name]: target.value && target.value / 100 });
     const value = filters[name] && Math.round(100 * filters[name]);
-    return el("input", { type: "number", min: 0, max: 100, placeholder, value, "aria-label": label, title: label, onchange });
+    return el("input", {
+      type: "number",
+      min: 0,
+      max: 100,
+      placeholder,
+      value,
+      "aria-label": label,
+      title: label,
+      onchange,
+    });
   }
 
   function branch() {

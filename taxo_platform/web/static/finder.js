@@ -26,7 +26,7 @@ export function finder(taxonomy, choose, { suggestions = [], proposalsBeside } =
   const newest = newestOnly();
   let found = suggestions;
   let active = 0;
-  let answered = "";
+  let [asked, answered, answering] = ["", "", null];
 
   function draw(note) {
     const items = found.map((concept, at) =>
@@ -51,13 +51,16 @@ export function finder(taxonomy, choose, { suggestions = [], proposalsBeside } =
       found = [];
       draw("Searching. The first search by meaning loads the encoder.");
     }
-    return newest(text ? lookUp(taxonomy, text, meaning.checked, proposalsBeside) : suggestions, (concepts) => {
+    asked = text;
+    answering = newest(text ? lookUp(taxonomy, text, meaning.checked, proposalsBeside) : suggestions, (concepts) => {
       [found, active, answered] = [concepts, 0, text];
       draw(text && !found.length && "No name matches. Try searching by meaning.");
     });
+    return answering;
   }
 
-  const searchNew = () => input.value.trim() !== answered && search();
+  // Enter must wait for a search that is on its way, which asking again would discard.
+  const searchNew = () => (input.value.trim() === asked ? answering : search());
   const [soon, later] = [debounced(searchNew, 80), debounced(searchNew, 400)];
   input.addEventListener("input", () => (meaning.checked ? later() : soon()));
   meaning.addEventListener("change", () => {

@@ -9,13 +9,21 @@ import { headline, subline } from "./wording.js";
 
 const WITH_PARENTS = ["concept", "type", "edge", "move"];
 const WITH_TEXTS = ["concept", "type", "synonym"];
-const STATES = { open: "also proposed", obsolete: "obsolete", rejected: "rejected", missing: "gone", superseded: "superseded" };
+const STATES = {
+  open: "also proposed",
+  obsolete: "obsolete",
+  rejected: "rejected",
+  missing: "gone",
+  superseded: "superseded",
+};
 
 export class ProposalView {
   constructor(app, proposal, decide) {
     Object.assign(this, { app, proposal, decide, concepts: proposal.concepts, near: [] });
     const { label, definition, citations, parent_ids, children, alternatives, status, kind, state, flag } = proposal;
-    this.editable = app.mayDecide && (status === "open" || (status === "accepted" && state !== "merged" && (kind === "concept" || Boolean(flag))));
+    this.editable =
+      app.mayDecide &&
+      (status === "open" || (status === "accepted" && state !== "merged" && (kind === "concept" || Boolean(flag))));
     const parents = this.editable ? parent_ids.filter((id) => this.usable(id)) : parent_ids;
     this.draft = { label, definition, references: citations, parents, children: this.childrenUnder(parents) };
     this.untouched = JSON.stringify({ ...this.draft, parents: parent_ids, children });
@@ -39,7 +47,14 @@ export class ProposalView {
   get words() {
     const { kind, concept_id, relation, target_id } = this.proposal;
     const [concept_label, target_label] = [concept_id, target_id].map(this.labelOf);
-    return { kind, label: this.draft.label, parent_label: this.draft.parents.map(this.labelOf), concept_label, relation, target_label };
+    return {
+      kind,
+      label: this.draft.label,
+      parent_label: this.draft.parents.map(this.labelOf),
+      concept_label,
+      relation,
+      target_label,
+    };
   }
 
   /** What its row in the queue should say once it is accepted. */
@@ -65,7 +80,10 @@ export class ProposalView {
       p: placed && WITH_PARENTS.includes(kind) && (() => this.searchParent(false)),
       f: placed && WITH_PARENTS.includes(kind) && (() => this.searchParent(true)),
       w: this.app.mayDecide && (() => this.reason.focus()),
-      u: this.app.mayDecide && ["accepted", "rejected"].includes(status) && (() => this.decide("undo", { ids: [id], reason: this.reason.value })),
+      u:
+        this.app.mayDecide &&
+        ["accepted", "rejected"].includes(status) &&
+        (() => this.decide("undo", { ids: [id], reason: this.reason.value })),
     };
     for (const [at, option] of keys.p ? this.options.slice(0, 9).entries() : []) {
       keys[at + 1] = () => this.choose(option.id, false);
@@ -88,7 +106,8 @@ export class ProposalView {
     const { label, definition, references, parents, children } = this.draft;
     if (this.unchanged) return say("It is accepted already.");
     if (WITH_PARENTS.includes(kind) && !parents.length && !more.parents) {
-      const action = kind === "concept" && button("quiet", "Accept as a root", null, () => this.accept({ parents: [] }));
+      const action =
+        kind === "concept" && button("quiet", "Accept as a root", null, () => this.accept({ parents: [] }));
       return say("It needs a parent. Press p to search for one.", { error: true, action });
     }
     // All that is shown is sent, so that a newer ranking cannot change what is accepted.
@@ -101,16 +120,23 @@ export class ProposalView {
     await this.decide("accept", body).catch((error) => {
       if (!error.duplicate) throw error;
       const insist = () => this.accept({ ...more, allow_duplicate: true });
-      say(error.message, { error: true, action: button("quiet", "Accept all the same", more.as_synonym ? null : "d", insist) });
+      say(error.message, {
+        error: true,
+        action: button("quiet", "Accept all the same", more.as_synonym ? null : "d", insist),
+      });
     });
   }
 
   async acceptAsSynonym() {
-    const likely = [...this.proposal.duplicates, ...this.draft.parents].map((id) => this.concepts[id]).filter((own) => own.state === "live");
+    const likely = [...this.proposal.duplicates, ...this.draft.parents]
+      .map((id) => this.concepts[id])
+      .filter((own) => own.state === "live");
     const listed = likely.map((own) => ({ ...own, parent_labels: own.path.slice(-2, -1).map((step) => step.label) }));
     const duplicates = listed.slice(0, this.proposal.duplicates.length);
     const suggestions = new Map([...duplicates, ...this.near, ...listed].map((own) => [own.id, own]));
-    this.synonymOf = await pick(this.app.taxonomy, `“${this.draft.label}” is a synonym of`, { suggestions: [...suggestions.values()] });
+    this.synonymOf = await pick(this.app.taxonomy, `“${this.draft.label}” is a synonym of`, {
+      suggestions: [...suggestions.values()],
+    });
     if (this.synonymOf) await this.accept({ as_synonym: true, parents: [this.synonymOf.id], with_parents: false });
   }
 
@@ -136,7 +162,8 @@ export class ProposalView {
 
   choose(id, further) {
     const { parents } = this.draft;
-    if (!this.usable(id)) return say(`“${this.labelOf(id)}” is ${STATES[this.concepts[id].state]}. Choose another.`, { error: true });
+    if (!this.usable(id))
+      return say(`“${this.labelOf(id)}” is ${STATES[this.concepts[id].state]}. Choose another.`, { error: true });
     if (!further) this.draft.parents = [id];
     else this.draft.parents = parents.includes(id) ? parents.filter((own) => own !== id) : [...parents, id];
     if (!further) this.draft.children = this.childrenUnder([id]);
@@ -156,7 +183,12 @@ export class ProposalView {
       draft.children = target.checked ? [...draft.children, id] : draft.children.filter((own) => own !== id);
       this.draw();
     };
-    const box = el("input", { type: "checkbox", checked: draft.children.includes(id), disabled: !this.editable, onchange });
+    const box = el("input", {
+      type: "checkbox",
+      checked: draft.children.includes(id),
+      disabled: !this.editable,
+      onchange,
+    });
     return el("label.nowrap", box, " ", this.labelOf(id));
   }
 
@@ -170,12 +202,22 @@ export class ProposalView {
       ...{ p: ["", "Other parent"], f: ["", "Further parent"], u: ["", "Undo"] },
     };
     const shown = Object.entries(titles).filter(([key]) => keys[key] && !(key === "a" && this.unchanged));
-    return shown.length > 0 && el("div.actions", shown.map(([key, [tone, text]]) => button(tone, text, key, keys[key])), this.reason);
+    return (
+      shown.length > 0 &&
+      el(
+        "div.actions",
+        shown.map(([key, [tone, text]]) => button(tone, text, key, keys[key])),
+        this.reason,
+      )
+    );
   }
 
   option({ id, confidence, siblings }, at) {
     const concept = this.concepts[id];
-    const [chosen, choose] = [this.draft.parents.includes(id), this.keys().p && ((further) => this.choose(id, further))];
+    const [chosen, choose] = [
+      this.draft.parents.includes(id),
+      this.keys().p && ((further) => this.choose(id, further)),
+    ];
     function toggle(event) {
       event.stopPropagation();
       event.preventDefault();
@@ -184,8 +226,19 @@ export class ProposalView {
     return el(
       `li.${chosen ? "chosen" : ""}`,
       { onclick: (event) => choose?.(event.shiftKey), title: concept.definition },
-      el("input", { type: "checkbox", checked: chosen, disabled: !choose, onclick: toggle, "aria-label": `Parent: ${concept.label}` }),
-      el("div", at < 9 && choose && el("kbd", at + 1), el("b", concept.label), STATES[concept.state] && badge(STATES[concept.state], "warn")),
+      el("input", {
+        type: "checkbox",
+        checked: chosen,
+        disabled: !choose,
+        onclick: toggle,
+        "aria-label": `Parent: ${concept.label}`,
+      }),
+      el(
+        "div",
+        at < 9 && choose && el("kbd", at + 1),
+        el("b", concept.label),
+        STATES[concept.state] && badge(STATES[concept.state], "warn"),
+      ),
       confidence != null && el("span.confidence", el("meter", { value: confidence }), percent(confidence)),
       above(concept),
       siblings?.length > 0 && el("small.clipped", { title: siblings.join("\n") }, "Beside ", siblings.join(" · ")),
@@ -194,15 +247,23 @@ export class ProposalView {
 
   notices() {
     const { flag, state, status, kind, duplicates, concept_id, children } = this.proposal;
-    const merged = kind === "concept" ? `Upstream has since added it, as ${concept_id}.` : "Upstream has since made this change.";
+    const merged =
+      kind === "concept" ? `Upstream has since added it, as ${concept_id}.` : "Upstream has since made this change.";
     const lines = status === "open" ? duplicates.map((id) => conceptLine(this.app, this.concepts[id])) : [];
     const insist = this.keys().d && button("quiet", "They differ: accept", "d", this.keys().d);
     return [
       flag && el("div.notice", flag),
       state === "merged" && el("div.notice", merged),
-      lines.length > 0 && el("div.notice", el("div.row", el("b.grow", "The taxonomy has this name already"), insist), lines),
-      children.length > 0 && el("div.notice.row", el("b", "These move under it:"), children.map((id) => this.child(id))),
-      !this.app.taxonomy && el("div.notice", "It belongs to no taxonomy. To add the term to one, place it under Add terms."),
+      lines.length > 0 &&
+        el("div.notice", el("div.row", el("b.grow", "The taxonomy has this name already"), insist), lines),
+      children.length > 0 &&
+        el(
+          "div.notice.row",
+          el("b", "These move under it:"),
+          children.map((id) => this.child(id)),
+        ),
+      !this.app.taxonomy &&
+        el("div.notice", "It belongs to no taxonomy. To add the term to one, place it under Add terms."),
     ];
   }
 
@@ -231,8 +292,18 @@ export class ProposalView {
         "div.columns",
         el(
           "div",
-          [subject, target].some(Boolean) && [el("h2", "Concerns"), [subject, target].map((own) => own && conceptLine(app, own))],
-          placed && this.options.length > 0 && [el("h2", "Parents"), el("ol.parents", this.options.map((own, at) => this.option(own, at)))],
+          [subject, target].some(Boolean) && [
+            el("h2", "Concerns"),
+            [subject, target].map((own) => own && conceptLine(app, own)),
+          ],
+          placed &&
+            this.options.length > 0 && [
+              el("h2", "Parents"),
+              el(
+                "ol.parents",
+                this.options.map((own, at) => this.option(own, at)),
+              ),
+            ],
           evidence(app, proposal),
           history(proposal.decisions),
         ),
@@ -245,7 +316,11 @@ export class ProposalView {
   drawPlace() {
     const { parents, children } = this.draft;
     const own = { id: this.proposal.concept_id, label: headline(this.words), children: children.map(this.labelOf) };
-    const places = parents.map((id) => placeInTree(this.app, this.concepts[id], own, this.options.find((option) => option.id === id)?.siblings));
-    this.newestPlace(Promise.all(places), (trees) => fill(this.place, trees.length > 0 && el("h2", "Its place"), trees));
+    const places = parents.map((id) =>
+      placeInTree(this.app, this.concepts[id], own, this.options.find((option) => option.id === id)?.siblings),
+    );
+    this.newestPlace(Promise.all(places), (trees) =>
+      fill(this.place, trees.length > 0 && el("h2", "Its place"), trees),
+    );
   }
 }

@@ -39,9 +39,22 @@ export async function releases(app) {
     count(release.concepts),
     release.status === "held"
       ? held
-      : el("div.row", kindsOf(release).map((kind) => button("", `${count(release.changes[kind])} ${worded(kind)}`, null, () => list(release, kind)))),
+      : el(
+          "div.row",
+          kindsOf(release).map((kind) =>
+            button("", `${count(release.changes[kind])} ${worded(kind)}`, null, () => list(release, kind)),
+          ),
+        ),
   ];
-  fill(app.root, el("div.sheet", el("h1", "Releases"), table(["Release", "Loaded", "Version", "Concepts", "Changes"], all.map(row)), listing));
+  fill(
+    app.root,
+    el(
+      "div.sheet",
+      el("h1", "Releases"),
+      table(["Release", "Loaded", "Version", "Concepts", "Changes"], all.map(row)),
+      listing,
+    ),
+  );
   const latest = all.find((release) => kindsOf(release).length);
   if (latest) await list(latest, kindsOf(latest)[0]);
 }

@@ -89,10 +89,16 @@ class Queue {
 
   draw() {
     const done = this.total - this.left;
-    fill(this.heading, el("b", `${count(this.left)} ${this.filters.status}`), done > 0 && el("span.muted", `${done} done`));
+    fill(
+      this.heading,
+      el("b", `${count(this.left)} ${this.filters.status}`),
+      done > 0 && el("span.muted", `${done} done`),
+    );
     const items = this.rows.map((row, at) => (row.item ??= this.item(row, at)));
     items.forEach((item, at) => item.setAttribute("aria-selected", `${at === this.at}`));
-    items.forEach((item, at) => this.list.children[at] !== item && this.list.insertBefore(item, this.list.children[at]));
+    items.forEach(
+      (item, at) => this.list.children[at] !== item && this.list.insertBefore(item, this.list.children[at]),
+    );
     while (this.list.children.length > items.length) this.list.lastChild.remove();
   }
 
@@ -127,7 +133,11 @@ class Queue {
 
   nothingHere() {
     const { link, taxonomy } = this.app;
-    const next = [el("a", { href: link("add") }, "Add terms"), " or ", el("a", { href: link("export") }, "export the result")];
+    const next = [
+      el("a", { href: link("add") }, "Add terms"),
+      " or ",
+      el("a", { href: link("export") }, "export the result"),
+    ];
     const title = this.rows.length ? "All done" : `No ${this.filters.status} proposal is selected`;
     return el("div.empty", el("h1", title), taxonomy && el("p", next, "."));
   }
@@ -140,8 +150,9 @@ class Queue {
       const { decided } = await post(route, body);
       this.note(route, decided);
       if (route === "undo") {
-        const at = this.rows.findIndex((row) => row.id === decided[0].proposal_id);
-        await (at < 0 || decided.length > PAGE ? this.reload() : this.open(at));
+        const places = body.ids.map((id) => this.rows.findIndex((row) => row.id === id));
+        if (places.includes(-1)) this.returningTo = body.ids[0];
+        await (places.includes(-1) ? this.reload() : this.open(places[0]));
       } else {
         await this.advance();
       }
@@ -207,7 +218,9 @@ class Queue {
       ...this.view?.keys(),
     };
     const digit = /^Digit([1-9])$/.exec(event.code)?.[1];
-    const action = step ? () => this.open(this.at + step) : actions[digit ? `${event.shiftKey ? "+" : ""}${digit}` : event.key];
+    const action = step
+      ? () => this.open(this.at + step)
+      : actions[digit ? `${event.shiftKey ? "+" : ""}${digit}` : event.key];
     if (!action) return;
     event.preventDefault();
     if (!this.busy && (step || !event.repeat)) action();

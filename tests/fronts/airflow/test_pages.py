@@ -97,7 +97,9 @@ def test_a_curator_adds_terms_reviews_by_keyboard_and_downloads(deployment, cura
     outcome = frame.locator("a.primary, .notice")
     assert outcome.inner_text(timeout=400_000) == "Review 4 proposals"
     outcome.click()
+    shown = frame.locator("article").element_handle()
     frame.get_by_label("Order").select_option("oldest")
+    shown.wait_for_element_state("hidden")
     heading, press = frame.locator("h1"), page.keyboard.press
     expect(frame.get_by_role("option").filter(has=frame.locator("b")).first).to_contain_text("elf owl")
     expect(heading).to_have_text("elf owl under owl")
