@@ -6,15 +6,8 @@ If a run fails, the last good release stays. Read the failed task's message, men
 from airflow.sdk import dag, task
 
 from taxo_platform.wiring import forms
-from taxo_platform.wiring.tasks import (
-    DAG_DEFAULTS,
-    NEW_RELEASES,
-    embed_and_announce,
-    given,
-    once,
-    report,
-    value,
-)
+from taxo_platform.wiring.shards import Shard, embed_shard, embedding_shards
+from taxo_platform.wiring.tasks import DAG_DEFAULTS, NEW_RELEASES, embed_and_announce, given, once, report, value
 
 
 @dag(
@@ -46,20 +39,19 @@ from taxo_platform.wiring.tasks import (
 )
 def taxo_ingest() -> None:
     @task
-    def ingest() -> int:
+    def ingest() -> list[Shard]:
         """Read, check and publish the release."""
         options = given("language", "schedule", "confirm", "format", "namespace", "vocabulary", "encoder")
         columns = forms.lines_of(value("columns"))
-        return once(
-            "ingest", lambda w: w.ingest(value("source"), value("name"), columns=columns, catch_up=False, **options)
-        )
+        once("ingest", lambda w: w.ingest(value("source"), value("name"), columns=columns, catch_up=False, **options))
+        return embedding_shards(value("name"))
 
-    @task(outlets=[NEW_RELEASES])
+    @task(outlets=[NEW_RELEASES], trigger_rule="none_failed")
     def embed() -> None:
         """Embed the texts that are new, and announce the release if there is one."""
         embed_and_announce(value("name"))
 
-    ingest() >> embed() >> report()
+    embed_shard.expand_kwargs(ingest()) >> embed() >> report()
 
 
 taxo_ingest()

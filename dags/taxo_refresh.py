@@ -11,6 +11,7 @@ from airflow.sdk import dag, task
 from taxo_platform.domain.errors import InputError
 from taxo_platform.wiring import forms
 from taxo_platform.wiring.alerts import notify
+from taxo_platform.wiring.shards import Shard, embed_shard, embedding_shards, list_shards
 from taxo_platform.wiring.tasks import (
     DAG_DEFAULTS,
     NEW_RELEASES,
@@ -39,12 +40,13 @@ def taxo_refresh() -> None:
     @task
     def due() -> list[str]:
         with workspace() as opened:
+            opened.tidy()
             if value("held_release") != "leave" and not value("taxonomy"):
                 raise InputError("Name the taxonomy whose held release you are deciding on.")
             return [value("taxonomy")] if value("taxonomy") else opened.taxonomies(due=True)
 
     @task(outlets=[NEW_RELEASES], map_index_template="{{ task.op_kwargs['name'] }}")
-    def refresh(name: str) -> None:
+    def refresh(name: str) -> list[Shard]:
         match value("held_release"):
             case "confirm":
                 once("confirm", lambda w: w.confirm(name, catch_up=False))
@@ -52,7 +54,15 @@ def taxo_refresh() -> None:
                 once("discard", lambda w: w.discard(name))
             case _:
                 once("refresh", lambda w: w.refresh(name, catch_up=False))
-        embed_and_announce(name)
+        if not (shards := embedding_shards(name)):
+            embed_and_announce(name)
+        return shards
+
+    @task(outlets=[NEW_RELEASES])
+    def embed(shards: list[Shard]) -> None:
+        """Runs only after shards: a small change is embedded by `refresh` itself."""
+        for name in sorted({shard["name"] for shard in shards}):
+            embed_and_announce(name)
 
     @task(trigger_rule="all_done")
     def place_inbox() -> None:
@@ -61,9 +71,12 @@ def taxo_refresh() -> None:
         for_each(waiting, lambda w, name: w.place_inbox(name))
 
     refreshed, placed = refresh.expand(name=due()), place_inbox()
-    refreshed >> placed >> notify()
+    listed = list_shards(refreshed)
+    embedded = embed(listed)
+    embed_shard.expand_kwargs(listed) >> embedded >> placed >> notify()
+    refreshed >> placed
     # Unlike the two above, this does not run after a failure, so that the DAG run shows as failed.
-    [refreshed, placed] >> report()
+    [refreshed, embedded, placed] >> report()
 
 
 taxo_refresh()

@@ -53,6 +53,7 @@ CREATE TABLE taxo_store.proposals (
     )
 );
 CREATE INDEX proposals_run ON taxo_store.proposals (run_id);
+CREATE INDEX proposals_scored_by ON taxo_store.proposals (scored_by);
 CREATE INDEX proposals_open ON taxo_store.proposals (taxonomy, fingerprint) WHERE status = 'open';
 CREATE INDEX proposals_queue ON taxo_store.proposals (taxonomy, status, confidence DESC, id) INCLUDE (run_id, kind);
 CREATE UNIQUE INDEX proposals_new_id ON taxo_store.proposals (new_id, taxonomy) WHERE new_id IS NOT NULL;
@@ -66,5 +67,6 @@ CREATE TABLE taxo.inbox (
     proposal_id bigint REFERENCES taxo_store.proposals
 );
 CREATE INDEX inbox_waiting ON taxo.inbox (taxonomy) WHERE proposal_id IS NULL;
+CREATE INDEX inbox_proposal ON taxo.inbox (proposal_id) WHERE proposal_id IS NOT NULL;
 COMMENT ON TABLE taxo.inbox IS 'Insert taxonomy, label and perhaps definition; the next refresh places the term.';
 COMMENT ON COLUMN taxo.inbox.proposal_id IS 'Empty until the term has been placed.';

@@ -18,7 +18,8 @@ from taxo_platform.domain.schedule import NEVER, next_due
 from taxo_platform.formats import Reading, ReadOptions, read_taxonomy
 from taxo_platform.models.defaults import encoder_for
 from taxo_platform.progress import log
-from taxo_platform.sources import Fetched, fetch, is_url, redact
+from taxo_platform.sources import Fetched, is_url, redact
+from taxo_platform.steps import uploads
 from taxo_platform.steps.context import Context
 from taxo_platform.steps.results import Ingested
 from taxo_platform.steps.run import Run, recorded
@@ -50,7 +51,7 @@ def ingest(
         raise InputError(f"{name!r} cannot name a taxonomy. Use up to 100 letters, digits, spaces, '_', '.' or '-'.")
     next_due(schedule)
     inputs = {"source": redact(address), **{key: value for key, value in asdict(options).items() if value}}
-    with recorded(context, "ingest", name, inputs) as run, fetch(address, access=context.access) as fetched:
+    with recorded(context, "ingest", name, inputs) as run, uploads.fetched(context, address, context.access) as fetched:
         assert fetched, "only a conditional request can come back empty"
         with context.database.transaction() as connection:
             known = taxonomies.find(connection, name)
@@ -69,7 +70,7 @@ def ingest(
 
             locate(_encoder(context, known, reading.language))
         source = Source(
-            address=address.strip() if is_url(address) else str(_lasting_path(address, fetched, context)),
+            address=address.strip() if is_url(address) else str(_lasting_path(address, context)),
             read_options=asdict(options),
             confined=context.access is not None,
             schedule=None if schedule is None or schedule.lower() == NEVER else schedule,
@@ -164,10 +165,10 @@ def _encoder(context: Context, known: Taxonomy | None, language: str) -> str:
     return context.settings.encoder or encoder_for(language)
 
 
-def _lasting_path(address: str, fetched: Fetched, context: Context) -> Path:
+def _lasting_path(address: str, context: Context) -> Path:
     """Absolute, but with its links kept: a link named "latest" is meant to be followed anew at each refresh."""
-    path = Path(address).expanduser()
-    return fetched.path if context.access and not path.is_absolute() else path.absolute()
+    # What a form named is looked for anew as well, by whichever worker does the refresh.
+    return Path(address) if context.access else Path(address).expanduser().absolute()
 
 
 def _described(name: str, number: int, source: Source, fetched: Fetched, reading: Reading) -> Release:

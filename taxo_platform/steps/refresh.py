@@ -7,7 +7,8 @@ from taxo_platform.domain.changes import Change, changes
 from taxo_platform.domain.errors import InputError, NotFoundError, TaxoError
 from taxo_platform.domain.table import Table
 from taxo_platform.formats import ReadOptions
-from taxo_platform.sources import Validators, fetch, redact
+from taxo_platform.sources import Validators, redact
+from taxo_platform.steps import uploads
 from taxo_platform.steps.context import Context
 from taxo_platform.steps.ingest import add_release, carry_over, following, read
 from taxo_platform.steps.results import Ingested
@@ -25,7 +26,7 @@ def refresh(context: Context, name: str) -> Ingested:
     with recorded(context, "refresh", name, {"source": redact(source.address)}) as run:
         try:
             # An induced taxonomy has no source to follow.
-            with fetch(source.address, access=access, validators=seen) if source.address else nullcontext() as fetched:
+            with uploads.fetched(context, source.address, access, seen) if source.address else nullcontext() as fetched:
                 if fetched and fetched.sha256 != source.sha256:
                     reading = read(context, fetched, ReadOptions(**source.read_options))
                     if not reading.concepts:
