@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import accuracy, learning, reading, speed
+from benchmarks import accuracy, history, learning, pages, reading, scale, speed
 from benchmarks.bench import Bench
 from taxo_platform import Workspace
 from taxo_platform.runtime.postgres import EmbeddedPostgres
@@ -23,13 +23,20 @@ PARTS = {
     "published-row": learning.published_row,
     "few-shots": learning.few_shots,
     "asking": learning.asking,
+    "backtests": history.backtests,
+    "audits": history.audits,
+    "duplicates": history.duplicates,
+    "pages": pages.pages,
     "refresh": reading.refreshing,
     "reading": reading.ingesting,
     "speed": speed.placing,
+    "peer": speed.against_peer,
     "construction": accuracy.construction,
     "sets": accuracy.sets,
     "best": accuracy.best,
     "paper": accuracy.paper,
+    "wordnet": scale.wordnet,
+    "scale": scale.generated,
 }
 
 

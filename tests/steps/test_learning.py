@@ -205,7 +205,9 @@ def test_extracted_terms_are_new_have_their_sentence_and_can_be_placed(workspace
 def test_the_output_of_extract_is_input_for_place(taxo, zoo, tmp_path):
     (notes := tmp_path / "notes.md").write_text(f"# Survey\n\n{TEXT}\n")
     assert taxo("extract", notes, "--taxonomy", zoo, "--output", tmp_path / "terms.csv").returncode == 0
-    placed = csv.DictReader(io.StringIO(taxo("place", zoo, tmp_path / "terms.csv", "--top", 1).stdout), delimiter="\t")
+    result = taxo("place", zoo, tmp_path / "terms.csv", "--top", 1)
+    assert result.returncode == 0, result.stderr
+    placed = csv.DictReader(io.StringIO(result.stdout), delimiter="\t")
     assert {row["label"]: row["parent_id"] for row in placed} == {
         "elf owl": "owl",
         "spotted owl": "owl",

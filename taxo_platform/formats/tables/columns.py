@@ -30,7 +30,7 @@ _SPELLINGS = {
     ),
     "path": (r"(?:full |category |\w+ )?(?:path|breadcrumbs?)|hierarchy|lineage",),
     "depth": (r"(?:hierarchy |hierarchical )?(?:level|depth|tier)",),
-    "context": (r"contexts?|sentences?|examples?|usage",),
+    "context": (r"contexts?|sentences?|examples?|usage", r"evidence"),
     "id": (rf"{_KEY}", rf"(?:unique|{_THING}) ?{_KEY}", rf"{_ANY}{_KEY}"),
     "code": (rf"(?:{_ANY})?tree ?numbers?", r"codes?|notation", rf"{_ANY}codes?"),
     "label": (

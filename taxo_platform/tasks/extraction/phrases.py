@@ -19,6 +19,7 @@ _INTRODUCED = re.compile(
     r"\W+(?:(?:the|an?) )?$",
     re.I,
 )
+_OPENS_LIST = re.compile(r"\b(?:such as|includ(?:es?|ing)|namely)\b", re.I)
 _DEFINED = re.compile(r"\W*(?:(?:is|are) (?:an?|the|all|both|also|defined|\w+ed as)\b|refers? to|means|which is)", re.I)
 _LONGEST = 6
 _LONGEST_SENTENCE = 4000
@@ -57,7 +58,7 @@ def phrases(sentence: str) -> Iterator[Phrase]:
             (start, end) in quoted,
             listed,
             long_list and (opened or closed),
-            introduced,
+            introduced or (listed and bool(_OPENS_LIST.search(sentence, 0, start))),
             bool(_DEFINED.match(after)),
             (start, end) in joined,
             (start, end) not in joined and any(start == a or end == b for a, b in joined),

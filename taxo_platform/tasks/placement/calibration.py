@@ -13,6 +13,8 @@ _RANKS_FITTED = 10
 FIRMNESS = 4.0
 _NEVER_CERTAIN = 1e-3
 _LONGEST_LEAD = 7.0
+# A term whose nearest concept has this cosine is as likely as not from another field.
+_STRANGER, _STRANGER_WIDTH = 0.27, 0.035
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,9 @@ class Calibration:
     def confidences(self, ranking: Ranking) -> np.ndarray:
         signs = _signs(ranking)
         odds = np.concatenate([signs[:, :1] @ self.weights[0], signs[:, 1:] @ self.weights[1]], axis=1)
-        return np.minimum.accumulate(np.minimum(special.expit(odds), 1 - _NEVER_CERTAIN), axis=1)
+        # Held-out concepts all belong somewhere, so they cannot teach that a term from another field does not.
+        belongs = special.expit((ranking.shortlists.nearness[:, None] - _STRANGER) / _STRANGER_WIDTH)
+        return np.minimum.accumulate(np.minimum(belongs * special.expit(odds), 1 - _NEVER_CERTAIN), axis=1)
 
     def fitted(self, ranking: Ranking, right: np.ndarray, firmness: float = FIRMNESS) -> Self:
         signs, ranked_right = _signs(ranking), ranking.arranged(right)
