@@ -41,6 +41,12 @@ class Database:
                 f"The database at {self} cannot be used: {first_line(error)}. Check that it is running, "
                 "and check TAXO_DATABASE_URL if you set it."
             ) from None
+        except exc.ProgrammingError as error:
+            if not isinstance(error.orig, psycopg.errors.InsufficientPrivilege):
+                raise
+            raise UnavailableError(
+                f"This role may not do that in {self}: {first_line(error)}. Connect as the store's owner."
+            ) from None
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:

@@ -11,6 +11,8 @@ from taxo_platform.store.locks import Lock, lock
 def migrate(database: Database) -> None:
     known = known_revisions()
     with database.transaction() as connection:
+        if _only_reads(connection):
+            return
         # Looking first spares every command the import of Alembic.
         current = revision(connection)
         if current == known[-1]:
@@ -56,3 +58,9 @@ def upgrade(connection: Connection, target: str = "head") -> None:
     config.set_main_option("version_locations", "\n".join(folders))
     run(connection, "CREATE SCHEMA IF NOT EXISTS taxo_store")
     command.upgrade(config, target)
+
+
+def _only_reads(connection: Connection) -> bool:
+    """An analyst's role sees the views, and nothing behind them."""
+    query = "SELECT NOT has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = 'taxo_store'"
+    return bool(run(connection, query).scalar())

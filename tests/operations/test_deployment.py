@@ -5,8 +5,10 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from sqlalchemy import make_url
 
 from deploy.write_secrets import write_secrets
+from taxo_platform import TaxoError, Workspace
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,6 +33,12 @@ def test_analysts_read_every_view_and_change_nothing(zoo_store, connect):
     ):
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             analyst.execute(statement)
+
+    address = make_url(store.settings.database_url).set(username="analyst", password="choose one")
+    with Workspace(store.settings.home, database_url=address.render_as_string(hide_password=False)) as reader:
+        assert reader.sql("SELECT taxonomy FROM taxonomies").rows == [("zoo",)]
+        with pytest.raises(TaxoError, match="This role may not"):
+            reader.delete("zoo")
 
 
 def test_secrets_are_private_complete_and_written_once(tmp_path):

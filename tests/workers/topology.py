@@ -1,4 +1,7 @@
-"""The DAGs on CeleryExecutor. `make test-workers` runs this file, whose name keeps it out of `make test`."""
+"""The DAGs on CeleryExecutor. `make test-workers` runs this file, whose name keeps it out of `make test`.
+
+The tests tell one story, in order: starting a cluster for each would take too long.
+"""
 
 from dataclasses import replace
 from urllib.parse import quote
@@ -9,9 +12,11 @@ import pytest
 import requests
 
 from taxo_platform import Workspace
+from taxo_platform.domain.concepts import Concept
 from tests.workers.cluster import Cluster
 
 SHARD_SIZE = 8
+ADDED = Concept("pygmy-owl", "pygmy owl", ("owl",))
 TERMS = [f"{kind} {family}" for kind in ("dwarf", "giant", "spotted") for family in ("owl", "eel", "ant", "fox")]
 
 
@@ -110,7 +115,7 @@ def test_the_gpu_worker_tunes_and_places_a_file_that_only_the_other_has(cluster,
 
 
 def test_a_refresh_that_is_killed_is_retried_and_embedded_in_shards(cluster, store, ingested, as_file, animals):
-    store.upload(as_file([replace(c, definition=f"The {c.label}.") for c in animals]), "zoo.tsv")
+    store.upload(as_file([replace(c, definition=f"The {c.label}.") for c in (*animals, ADDED)]), "zoo.tsv")
     with psycopg.connect(store.settings.database_url) as session:
         # Metrics are the last thing that a run adds, so the task stops just short of its commit.
         session.execute("LOCK TABLE taxo_store.metrics IN SHARE MODE")
@@ -127,6 +132,26 @@ def test_a_refresh_that_is_killed_is_retried_and_embedded_in_shards(cluster, sto
     assert runs == [("refresh", "failed", None), ("refresh", "succeeded", 2), ("embed", "succeeded", 2)]
     assert run_of(store, run_id, "embed")[1]["embedded"] == 0
     cluster.until(lambda: len(cluster.api.runs("taxo_train")) > 1 and store.models("zoo").records()[-1]["release"] == 2)
+
+
+def test_each_action_goes_to_its_queue_with_its_files(cluster, store, ingested, small_model):
+    imports = cluster.home("worker") / "imports"
+    (imports / "cases.tsv").write_text("child\tparent\tholds\nowl\tbird\ttrue\nowl\tfish\tfalse\n")
+    (imports / "colours.txt").write_text("yellow\nspoon\npurple\n")
+    colours = {"seeds": "red\ngreen\nblue", "vocabulary": "colours.txt", "model": small_model, "shuffles": 2}
+    forms = {
+        "probe": ("taxo_evaluate", "gpu", {"action": "probe", "cases": "cases.tsv", "models": small_model}),
+        "backtest": ("taxo_evaluate", "default", {"action": "backtest", "taxonomy": "zoo"}),
+        "audit": ("taxo_evaluate", "default", {"action": "audit", "taxonomy": "zoo", "effort": "best"}),
+        "expand": ("taxo_expand", "gpu", colours),
+        "induce": ("taxo_discover", "default", {"taxonomy": "induced", "terms": "owl\nbarn owl\nsnowy owl"}),
+    }
+    started = {step: cluster.api.trigger(dag_id, form) for step, (dag_id, _, form) in forms.items()}
+    for step, (dag_id, queue, _) in forms.items():
+        queues = dict(finish(cluster, dag_id, started[step]))
+        run_id, metrics = run_of(store, started[step], step)
+        [(task_id,)] = store.sql("SELECT task_id FROM taxo.runs WHERE id = %s", [run_id]).rows
+        assert metrics and queues[task_id] == queue
 
 
 def ports_of(process):

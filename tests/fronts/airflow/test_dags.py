@@ -52,7 +52,16 @@ assert not {{"torch", "great_expectations"}} & sys.modules.keys()"""
     printed = subprocess.check_output(
         [sys.executable, "-c", code], text=True, env=os.environ | {"AIRFLOW_HOME": str(tmp_path)}
     )
-    assert set(printed.split()) == {"construct", "evaluate_best", "expand", "place_best", "pretrain", "train_best"}
+    by_effort = ("discover", "evaluate", "extract", "place", "place_shard", "relate", "train", "type")
+    assert set(printed.split()) == {"construct", "expand", "pretrain", *(f"{task}_best" for task in by_effort)}
+
+
+def test_the_tasks_that_plan_shards_need_no_torch(deployment, zoo):
+    code = f"""
+import sys, taxo_platform
+with taxo_platform.Workspace({str(deployment.home)!r}) as workspace:
+    print(workspace.shards_of(["elf owl"]), workspace.embedding_shards({zoo!r}), "torch" in sys.modules)"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 1 False\n"
 
 
 def test_a_cleared_task_adds_nothing_twice(deployment, zoo):
@@ -91,6 +100,31 @@ def test_the_language_model_dags(deployment, zoo, small_model, as_file, topics):
         ("taxo_expand", "expand", "proposals"),
         ("taxo_construct", "construct", "proposals"),
     }
+
+
+def test_the_dags_for_types_statements_and_text(deployment, zoo, animals):
+    families = [c for c in animals if c.definition.startswith("A kind")]
+    examples = [
+        f"{family.label}\tbelongs_with\t{group}\t{group in family.parents}"
+        for family in families
+        for group in (*family.parents, "fish" if "fish" not in family.parents else "bird")
+    ]
+    (deployment.home / "imports" / "examples.tsv").write_text("\n".join(["head\trelation\ttail\tholds", *examples]))
+    forms = {
+        "type": ("taxo_type", {"terms": "elf owl\nreef shark"}),
+        "isa": ("taxo_discover", {"pairs": "elf owl | owl\nelf owl | shark"}),
+        "relate": ("taxo_relate", {"triples": "barn owl | belongs_with | bird", "examples": "examples.tsv"}),
+        "extract": ("taxo_extract", {"text": "The elf owl nests in the saguaro cactus. The elf owl hunts moths."}),
+    }
+    api = deployment.airflow.api()
+    started = {step: api.trigger(dag_id, {"taxonomy": zoo, **form}) for step, (dag_id, form) in forms.items()}
+    for step, run_id in started.items():
+        assert api.wait(forms[step][0], run_id, 600), deployment.logs(forms[step][0], run_id)
+        published = "SELECT r.step FROM taxo.metrics m JOIN taxo.runs r ON r.id = m.run_id WHERE dag_run_id = %s"
+        assert (step,) in deployment.rows(published, run_id)
+    assert deployment.rows("SELECT name FROM taxo_store.uploads WHERE dag_id = 'taxo_relate'") == [("examples.tsv",)]
+    typed = "SELECT DISTINCT label FROM taxo.proposals WHERE taxonomy = %s AND kind = 'type' ORDER BY 1"
+    assert deployment.rows(typed, zoo) == [("elf owl",), ("reef shark",)]
 
 
 def test_the_schedule_follows_releases_and_tells_of_trouble(deployment, publisher, animals):
