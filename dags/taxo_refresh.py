@@ -5,6 +5,7 @@ of its concepts is held: look at it with `taxo diff`, then trigger this DAG with
 """
 
 import os
+from typing import Any
 
 from airflow.sdk import dag, task
 
@@ -70,12 +71,13 @@ def taxo_refresh() -> None:
             waiting = opened.with_waiting_terms()
         for_each(waiting, lambda w, name: w.place_inbox(name))
 
-    refreshed, placed = refresh.expand(name=due()), place_inbox()
-    listed = list_shards(refreshed)
-    embedded = embed(listed)
+    # Airflow swaps these stand-ins for their values, which the type checker cannot know.
+    refreshed: Any = refresh.expand(name=due())
+    listed: Any = list_shards(refreshed)
+    embedded, placed = embed(listed), place_inbox()
     embed_shard.expand_kwargs(listed) >> embedded >> placed >> notify()
     refreshed >> placed
-    # Unlike the two above, this does not run after a failure, so that the DAG run shows as failed.
+    # Unlike `place_inbox` and `notify`, this does not run after a failure, so that the DAG run shows as failed.
     [refreshed, embedded, placed] >> report()
 
 
