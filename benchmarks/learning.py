@@ -15,7 +15,7 @@ from taxo_platform.domain.table import Table
 from taxo_platform.formats import read_rows
 
 _TYPED = 100_000
-_ASKED = 400
+_ASKED = 200
 _PLAIN_ENCODING = """
 import sys
 from sentence_transformers import SentenceTransformer
@@ -107,7 +107,9 @@ def few_shots(bench: Bench) -> None:
             "examples": folder / "train.tsv",
             **typed,
         }
-        table = bench.workspace.probe(task, folder / "queries.tsv", limit=200, budget=bench.budget, **options).table()
+        table = bench.workspace.probe(
+            task, folder / "queries.tsv", limit=_ASKED, budget=bench.budget, **options
+        ).table()
         for model in table.columns[2:]:
             scores = [100 * score for (score,) in table.only(model).rows]
             figures = {"mean": sum(scores) / len(scores), "best template": max(scores)}

@@ -18,14 +18,14 @@ from taxo_platform.formats import read_taxonomy
 WORDNET = Path("/usr/share/wordnet")
 SIZES = (100_000, 1_000_000)
 _TERMS = 1000
-_HEADER = ("id", "label", "parents", "definition")
+_HEADER = ("id", "label", "parents")
 _QUERIES = {
     "nearest": "SELECT * FROM taxo.nearest(%s, %s, 10)",
     "ancestors": "SELECT * FROM taxo.ancestors(%s, %s)",
     "paths": "SELECT * FROM taxo.paths(%s, %s)",
     "label": "SELECT id FROM taxo.concepts WHERE taxonomy = %s AND label = %s",
 }
-Row = tuple[str, str, Sequence[str], str]
+Row = tuple[str, str, Sequence[str]]
 
 
 def generated(bench: Bench) -> None:
@@ -39,9 +39,9 @@ def generated(bench: Bench) -> None:
 
 
 def wordnet(bench: Bench) -> None:
-    """Leaves are taken out and placed again, by exact search and by the index."""
+    """By labels alone. Leaves are taken out and placed again, by exact search and by the index."""
     concepts = [concept for concept in read_taxonomy(WORDNET).concepts if concept.live]
-    rows: list[Row] = [(c.id, c.label, c.parents, c.definition) for c in concepts]
+    rows: list[Row] = [(c.id, c.label, c.parents) for c in concepts]
     inner = {parent for concept in concepts for parent in concept.parents}
     asked = random.Random(0).sample([row for row in rows if row[2] and row[0] not in inner], _TERMS)
     gone = {row[0] for row in asked}
@@ -66,7 +66,7 @@ def _grown(count: int, nouns: Sequence[str]) -> Iterator[Row]:
         parent = chance.randrange(number // 12, number // 6 + 1) if number else None
         firsts.append(chance.choice(nouns))
         label = firsts[-1] if parent is None else f"{firsts[-1]} {firsts[parent]}"
-        yield f"G:{number:07}", label, () if parent is None else (f"G:{parent:07}",), ""
+        yield f"G:{number:07}", label, () if parent is None else (f"G:{parent:07}",)
 
 
 def _steps(bench: Bench, name: str, rows: Sequence[Row], terms: Sequence[Row]) -> dict[str, float]:
@@ -82,7 +82,7 @@ def _steps(bench: Bench, name: str, rows: Sequence[Row], terms: Sequence[Row]) -
     seconds = {}
     for step, arguments in commands.items():
         if step == "refresh":
-            renamed = [row if n % 100 else (row[0], f"new {row[1]}", *row[2:]) for n, row in enumerate(rows)]
+            renamed = [row if n % 100 else (row[0], f"new {row[1]}", row[2]) for n, row in enumerate(rows)]
             bench.write(name, Table(_HEADER, renamed))
         figures = measured([sys.executable, "-m", "taxo_platform.cli", *arguments])
         seconds[step] = figures["seconds"]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from taxo_platform.models.artifacts import ModelStore
     from taxo_platform.models.causal import CausalModel
     from taxo_platform.models.hub import ModelFiles
+    from taxo_platform.models.local import LocalModel
     from taxo_platform.store.embeddings import StoredEmbeddings
     from taxo_platform.tasks.placement.catalogue import Catalogue
 
@@ -95,6 +96,11 @@ class Context:
         from taxo_platform.models.causal import CausalModel
 
         return self._kept("language model", (files, adapter), lambda: CausalModel(files, adapter))
+
+    def any_language_model(self, files: "ModelFiles") -> "LocalModel":
+        from taxo_platform.models.backends import load
+
+        return self._kept("language model", files, lambda: load(files))
 
     def release_language_model(self) -> None:
         self._warm.pop("language model", None)

@@ -1,6 +1,5 @@
 """From a file or URL to a checked release."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +20,7 @@ from taxo_platform.progress import log
 from taxo_platform.sources import Fetched, is_url, redact
 from taxo_platform.steps import uploads
 from taxo_platform.steps.context import Context
+from taxo_platform.steps.options import require_name
 from taxo_platform.steps.results import Ingested
 from taxo_platform.steps.run import Run, recorded
 from taxo_platform.store import releases, runs, source_files, taxonomies
@@ -30,7 +30,6 @@ from taxo_platform.store.review.reconciling import reconcile
 from taxo_platform.store.source_files import SourceFile
 from taxo_platform.store.taxonomies import Source, Taxonomy
 
-_NAME = re.compile(r"\w[\w .-]{0,99}")
 # A release that loses more than this share of the live concepts, and more than a couple, needs a person's word.
 _LARGE_LOSS = 0.2
 _FEW = 2
@@ -47,8 +46,7 @@ def ingest(
     confirm: bool,
     needs_encoder: bool,
 ) -> Ingested:
-    if not _NAME.fullmatch(name):
-        raise InputError(f"{name!r} cannot name a taxonomy. Use up to 100 letters, digits, spaces, '_', '.' or '-'.")
+    require_name(name)
     next_due(schedule)
     inputs = {"source": redact(address), **{key: value for key, value in asdict(options).items() if value}}
     with recorded(context, "ingest", name, inputs) as run, uploads.fetched(context, address, context.access) as fetched:

@@ -13,7 +13,6 @@ from taxo_platform.steps.run import Run
 def any_model(
     context: Context, run: Run, options: ModelOptions, default: Mapping[str, str] = defaults.JUDGING_MODEL
 ) -> LanguageModel:
-    from taxo_platform.models import backends
     from taxo_platform.models.device import best_device
     from taxo_platform.models.hub import locate
     from taxo_platform.models.server import ServerModel
@@ -23,8 +22,7 @@ def any_model(
         return ServerModel(options.model, endpoint_for(context, options), context.model_store)
     files = context.chosen_model(options.model) if options.model else locate(default[best_device().type])
     run.note(model=files.name, model_revision=files.revision)
-    context.release_language_model()
-    return backends.load(files)
+    return context.any_language_model(files)
 
 
 def endpoint_for(context: Context, options: ModelOptions) -> str:

@@ -88,6 +88,8 @@ def _variants(
     model = language.any_model(context, run, options)
     yield str(options.model), model
     if lessons and isinstance(model, LocalModel):
+        # Tuning changes the model, which must not stay warm for another step.
+        context.release_language_model()
         curriculum = study.few_shots(lessons, listed, answers, shots, as_gap=model.fills_gaps, seed=options.seed)
         _, checkpoint = tune.in_place(context, run, model, None, curriculum, options)
         yield f"{options.model}, {shots}-shot", model
