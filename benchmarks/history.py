@@ -63,7 +63,9 @@ def duplicates(bench: Bench) -> None:
         placed = [*bench.workspace.place(f"synonyms {name}", terms, existing_only=True).proposals.values()]
         found = fmean(owners[p.term.label] in p.duplicate_of for p in placed[: len(synonyms)])
         alarms = fmean(bool(p.duplicate_of) for p in placed[len(synonyms) :])
-        strangers = bench.workspace.place(f"synonyms {name}", bench.data / "placement/semeval-food/queries.tsv")
+        strangers = bench.workspace.place(
+            f"synonyms {name}", bench.data / "placement/semeval-food/queries.tsv", existing_only=True
+        )
         figures = {"% of synonyms flagged": found, "% of new concepts flagged": alarms}
         figures["confidence of foods"] = strangers.metrics["mean_confidence"]
         bench.print_row("duplicates", name, {key: 100 * value for key, value in figures.items()})

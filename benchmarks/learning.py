@@ -89,7 +89,9 @@ def typing_speed(bench: Bench) -> None:
 def published_row(bench: Bench) -> None:
     rows = json.loads((bench.data / "isa" / "paper-umls" / "as-published.json").read_text(encoding="utf-8"))
     # Some of the paper's own pairs have an empty term, which the product would refuse.
-    cases = [{"parent": r["text_a"] or ".", "child": r["text_b"] or ".", "holds": r["label"]} for r in rows]
+    cases = [
+        {"parent": r["text_a"].strip() or ".", "child": r["text_b"].strip() or ".", "holds": r["label"]} for r in rows
+    ]
     scores = [
         100 * row[-1] for row in bench.workspace.probe("isa", cases, models=["google/flan-t5-large"]).table().rows
     ]

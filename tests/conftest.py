@@ -13,6 +13,7 @@ from hypothesis import settings
 
 from taxo_platform import Workspace
 from taxo_platform.domain.concepts import Concept
+from taxo_platform.domain.graph import levels
 from taxo_platform.formats import read_taxonomy, write_table
 from taxo_platform.runtime.postgres import EmbeddedPostgres
 
@@ -97,6 +98,13 @@ def topics():
     """EDAM's topics by their labels alone: hard enough to leave a language model something to learn."""
     concepts = read_taxonomy(Path(str(resources.files("edam_ontology") / "EDAM.tsv"))).concepts
     return [Concept(c.id, c.label, c.parents) for c in concepts if c.live and "/topic_" in c.id]
+
+
+@pytest.fixture(scope="session")
+def few_topics(topics):
+    """So few that tuning ends with its examples, after the same steps on any machine."""
+    kept = set(list(levels({c.id: c.parents for c in topics}))[:70])
+    return [Concept(c.id, c.label, tuple(p for p in c.parents if p in kept)) for c in topics if c.id in kept]
 
 
 @pytest.fixture(scope="session")

@@ -64,10 +64,8 @@ def status(
     else:
         rows.append(("postgres", "stopped", ""))
     if airflow.running():
-        login = airflow.login
-        rows.append(
-            ("airflow", "running", login.address + (f" ({login.user} / {login.password})" if passwords else ""))
-        )
+        logins = ", ".join(f"{login.user} / {login.password}" for login in (airflow.login, airflow.viewer_login))
+        rows.append(("airflow", "running", airflow.login.address + (f" ({logins})" if passwords else "")))
     else:
         rows.append(("airflow", "stopped", ""))
     if settings.database_url or postgres.running():

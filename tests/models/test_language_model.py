@@ -6,7 +6,7 @@ import torch
 import transformers
 
 from taxo_platform.domain.errors import UnavailableError
-from taxo_platform.models import causal
+from taxo_platform.models import local
 from taxo_platform.models.causal import CausalModel
 from taxo_platform.models.defaults import ENGLISH_ENCODER
 from taxo_platform.models.hub import locate
@@ -22,7 +22,7 @@ QUESTIONS = [
 
 @pytest.fixture(autouse=True)
 def _exact_arithmetic(monkeypatch):
-    monkeypatch.setattr(causal, "best_precision", lambda _: torch.float32)
+    monkeypatch.setattr(local, "best_precision", lambda _: torch.float32)
 
 
 @pytest.fixture
@@ -89,8 +89,8 @@ def test_a_control_token_in_a_label_stays_text(model):
 
 
 def test_a_model_too_large_for_the_memory_is_refused(small_model, monkeypatch):
-    monkeypatch.setattr(causal, "best_device", lambda: torch.device("cpu"))
-    monkeypatch.setattr(causal.psutil, "virtual_memory", lambda: SimpleNamespace(available=2**27))
+    monkeypatch.setattr(local, "best_device", lambda: torch.device("cpu"))
+    monkeypatch.setattr(local.psutil, "virtual_memory", lambda: SimpleNamespace(available=2**27))
     with pytest.raises(UnavailableError, match=r"needs about 0.6 GiB of CPU memory, and 0.1 GiB are free"):
         CausalModel(locate(small_model))
 

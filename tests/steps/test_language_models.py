@@ -16,10 +16,10 @@ def _judge_briefly(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def adapter(workspace, as_file, topics, small_model):
-    workspace.ingest(as_file(topics), "outside")
+def adapter(workspace, as_file, few_topics, small_model):
+    workspace.ingest(as_file(few_topics), "outside")
     return workspace.pretrain(
-        "outside", "fields", model=small_model, budget=0.1, leave_out=[["Zoology"]], leave_out_branches=["Mathematics"]
+        "outside", "fields", model=small_model, shuffles=1, leave_out=[["Zoology"]], leave_out_branches=["Mathematics"]
     )
 
 
@@ -30,7 +30,7 @@ def fields(workspace, as_file, topics, name):
 
 
 def test_pretraining_publishes_its_curves(adapter, rows):
-    assert adapter.metrics["concepts_left_out"] > 3
+    assert adapter.metrics["concepts_left_out"] > 2
     assert adapter.metrics["held_out_loss_after"] < adapter.metrics["held_out_loss_before"]
     curves = dict(
         rows(

@@ -87,7 +87,7 @@ def test_the_table_is_published_and_tuning_stands_beside_zero_shot(workspace, zo
     leaves = [{"label": c.label.split()[1], "types": c.parents[0]} for c in animals if " " in c.label]
     own_template.write_text("{label} is a kind of {answer}.")
     probed = workspace.probe(
-        "type", leaves[:6], taxonomy=zoo, models=[FLAN], templates=[own_template], examples=leaves, shots=1, budget=0.1
+        "type", leaves[:6], taxonomy=zoo, models=[FLAN], templates=[own_template], examples=leaves, shots=1
     )
     assert probed.table().columns == ("template", "text", FLAN, f"{FLAN}, 1-shot")
     assert probed.metrics["held_out_loss_after"] < probed.metrics["held_out_loss_before"]

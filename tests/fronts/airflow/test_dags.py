@@ -80,11 +80,11 @@ def test_bad_input_fails_its_task_once_with_the_message(deployment, as_file, ani
     assert deployment.rows("SELECT status FROM taxo.runs WHERE taxonomy = 'outside'") == [("failed",)]
 
 
-def test_the_language_model_dags(deployment, zoo, small_model, as_file, topics):
-    deployment.workspace.ingest(as_file(topics), "topics")
+def test_the_language_model_dags(deployment, zoo, small_model, as_file, few_topics):
+    deployment.workspace.ingest(as_file(few_topics), "topics")
     deployment.workspace.ingest(bundled("examples") / "computing-sketch.txt", "sketch")
     deployment.run(
-        "taxo_pretrain", taxonomy="topics", adapter_name="fields", model=small_model, budget=0.1, leave_out="Zoology"
+        "taxo_pretrain", taxonomy="topics", adapter_name="fields", model=small_model, shuffles=1, leave_out="Zoology"
     )
     deployment.run("taxo_train", taxonomy=zoo, effort="best", adapter="fields", budget=0)
     deployment.run("taxo_evaluate", taxonomy=zoo)
