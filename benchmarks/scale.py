@@ -49,6 +49,8 @@ def wordnet(bench: Bench) -> None:
     terms = bench.write("wordnet-terms", Table(_HEADER, asked))
     for search, most in (("exact", len(rows)), ("approximate", 1)):
         with mock.patch.dict(os.environ, TAXO_EXACT_UP_TO=str(most)), Workspace() as workspace:
+            # This drops the vector index, or builds it.
+            workspace.embed("wordnet")
             metrics = workspace.evaluate("wordnet", terms).metrics
             ids = [row[0] for row in rows[::400] if row[0] not in gone]
             near = [{found for found, *_ in workspace.sql(_QUERIES["nearest"], ["wordnet", i]).rows} for i in ids]
