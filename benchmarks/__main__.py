@@ -57,6 +57,7 @@ def main() -> None:
 
     with ExitStack() as cleanup:
         folder = (arguments.keep or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
         # A store of its own, and the default models, whatever the user has set.
         for name in [name for name in os.environ if name.startswith("TAXO_")]:
             del os.environ[name]

@@ -30,7 +30,7 @@ class Bench:
 
     def write(self, name: str, table: Table) -> Path:
         path = self.scratch / "results" / f"{name}.tsv"
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(exist_ok=True)
         write_table(path, table.columns, table.rows)
         return path
 

@@ -17,6 +17,9 @@ os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 # Idle threads that spin for long make two tasks on the same cores many times slower than taking turns.
 os.environ.setdefault("GOMP_SPINCOUNT", "5000")
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+# Each shape of a batch leaves a compiled kernel behind, so that memory would grow with the input.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def __getattr__(name: str) -> object:

@@ -33,6 +33,8 @@ class Reading:
     license: str = ""
     # Streamed from the file: consume it once, while the file exists.
     examples: Iterable[TypedExample] = ()
+    # Each concept's longest distance from a root, if reading has worked that out.
+    levels: Mapping[str, int] = field(default_factory=dict, compare=False)
 
 
 # What a text is to its concept. A spare one serves only where the language has no proper one.
@@ -75,6 +77,7 @@ class Draft:
     version: str = ""
     license: str = ""
     examples: Iterable[TypedExample] | None = None
+    levels: Mapping[str, int] = field(default_factory=dict)
     # Of level columns, paths and outlines, for an export to add to them.
     standings: list[Standing] = field(default_factory=list)
 

@@ -68,7 +68,7 @@ def read_taxonomy(path: Path, options: ReadOptions = _DEFAULTS, *, name: str | N
             draft.note("encoding", message)
     findings = sorted(dict.fromkeys(draft.findings), key=lambda finding: finding.line or 0)
     version, licence = one_line(draft.version), one_line(draft.license)
-    return Reading(format_name, concepts, findings, language, version, licence, draft.examples or ())
+    return Reading(format_name, concepts, findings, language, version, licence, draft.examples or (), draft.levels)
 
 
 @contextmanager

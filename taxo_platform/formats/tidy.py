@@ -85,6 +85,7 @@ def _break_cycles(draft: Draft) -> None:
             message = f"{members}{more} form a cycle. The edge from {child} to its parent {parent} was cut."
             draft.note("cycle", message, entries[child].parents.pop(parent), child)
         depths = levels({child: tuple(entry.parents) for child, entry in entries.items()})
+    draft.levels = depths
     if depths:
         deepest = next(reversed(depths))
         limits.check_depth(depths[deepest] + 1, f"{place(draft.name, entries[deepest].line)}, at {deepest}")

@@ -1,11 +1,12 @@
 """From a file or URL to a checked release."""
 
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from sqlalchemy import Connection
 
@@ -29,6 +30,8 @@ from taxo_platform.store.releases import Release
 from taxo_platform.store.review.reconciling import reconcile
 from taxo_platform.store.source_files import SourceFile
 from taxo_platform.store.taxonomies import Source, Taxonomy
+
+T = TypeVar("T")
 
 # A release that loses more than this share of the live concepts, and more than a couple, needs a person's word.
 _LARGE_LOSS = 0.2
@@ -92,14 +95,11 @@ def add_release(
     encoder: str | None,
     on_large_loss: Literal["publish", "hold", "refuse"],
 ) -> Ingested:
-    # Compressing frees the interpreter, so it takes no time from staging and checking.
-    compressor = ThreadPoolExecutor(1)
-    deflating = compressor.submit(source_files.deflated, fetched.path, fetched.sha256) if source.address else None
-    compressor.shutdown(wait=False)
-    depths = levels({concept.id: concept.parents for concept in reading.concepts})
+    deflating = _meanwhile(source_files.deflated, fetched.path, fetched.sha256) if source.address else None
+    depths = reading.levels or levels({concept.id: concept.parents for concept in reading.concepts})
     with context.database.transaction() as connection:
         staged = releases.stage(connection, run.id, reading.concepts, depths)
-    with run.publishing() as connection:
+    with run.publishing() as connection, ExitStack() as checks:
         lock(connection, Lock.RELEASES, name)
         known = taxonomies.find(connection, name)
         number = known.release if known else 0
@@ -111,7 +111,8 @@ def add_release(
         if current and not old and not new:
             status, release = "unchanged", current
         else:
-            run.check(RELEASE, {"concepts": staged})
+            # The release is written while it is checked. A failed check rolls that back, and is the error shown.
+            checks.callback(_meanwhile(run.check, RELEASE, {"concepts": staged}).result)
             release = _described(name, number + 1, source, fetched, reading)
             if current and (loss := _large_loss(current, found)) and on_large_loss != "publish":
                 if on_large_loss == "refuse":
@@ -131,6 +132,7 @@ def add_release(
         if deflating:
             kept = SourceFile(fetched.name, source.read_options, deflating.result())
             source_files.save(connection, name, release.release, kept)
+        checks.close()
         if known and status == "published":
             carry_over(connection, run, release)
         run.note(release=release.release)
@@ -139,6 +141,14 @@ def add_release(
         run.metrics |= {"findings": len(reading.findings), **Counter(change.kind for change in found)}
         _store_examples(connection, run, name, fetched, reading)
     return Ingested(run.id, run.metrics, status, release)
+
+
+def _meanwhile(function: Callable[..., T], *arguments: object) -> Future[T]:
+    """For work that leaves the interpreter free."""
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(function, *arguments)
+    thread.shutdown(wait=False)
+    return future
 
 
 def carry_over(connection: Connection, run: Run, release: Release) -> None:
@@ -172,6 +182,7 @@ def _lasting_path(address: str, context: Context) -> Path:
 def _described(name: str, number: int, source: Source, fetched: Fetched, reading: Reading) -> Release:
     live = {concept.id for concept in reading.concepts if concept.live}
     links = {c.id: [parent for parent in c.parents if parent in live] for c in reading.concepts if c.live}
+    depths = reading.levels if len(reading.levels) == len(live) else levels(links)
     return Release(
         taxonomy=name,
         release=number,
@@ -184,7 +195,7 @@ def _described(name: str, number: int, source: Source, fetched: Fetched, reading
         concepts=len(live),
         edges=sum(map(len, links.values())),
         roots=sum(not parents for parents in links.values()),
-        depth=max(levels(links).values(), default=-1) + 1,
+        depth=max(depths.values(), default=-1) + 1,
         findings=reading.findings,
     )
 
