@@ -1,4 +1,4 @@
-"""Fit the weights that ship with the product. docs/placement.md gives the command that made them."""
+"""Fit the weights that ship with the product. docs/placement.md gives the command."""
 
 import argparse
 import random
