@@ -30,7 +30,7 @@ def fields(workspace, as_file, topics, name):
 
 
 def test_pretraining_publishes_its_curves(adapter, rows):
-    assert adapter.metrics["concepts_left_out"] > 2
+    assert adapter.metrics["concepts_left_out"] == 2
     assert adapter.metrics["held_out_loss_after"] < adapter.metrics["held_out_loss_before"]
     curves = dict(
         rows(
