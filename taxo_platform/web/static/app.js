@@ -77,7 +77,9 @@ function followTheme() {
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
-  if (!event.target.matches("input:not([type=checkbox]), textarea, select")) keys(event);
+  // A dialog that has just closed keeps the focus for a moment, and must not swallow the next key.
+  const leftBehind = event.target.closest("dialog") && event.key.length === 1;
+  if (leftBehind || !event.target.matches("input:not([type=checkbox]), textarea, select")) keys(event);
   else if (event.key === "Escape" || (event.key === "Enter" && event.target.matches("input"))) event.target.blur();
 });
 window.addEventListener("unhandledrejection", (event) => say(event.reason.message, { error: true }));

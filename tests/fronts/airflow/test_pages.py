@@ -108,6 +108,7 @@ def test_a_curator_adds_terms_reviews_by_keyboard_and_downloads(deployment, cura
     frame.get_by_label("Search", exact=True).fill("birds")
     press("Enter")
     expect(heading).to_have_text("elf owl under owl and bird")
+    expect(frame.locator("dialog")).to_have_count(0)
     press("e")
     frame.get_by_label("Definition").fill("A tiny owl.")
     frame.get_by_label("References").fill("PMID:1")
