@@ -76,7 +76,7 @@ def _print_results(opened: "Workspace") -> None:
                            WHERE c.taxonomy = p.taxonomy AND c.id = p.duplicate_of[1]) AS note
                    FROM taxo.proposals p WHERE taxonomy = %s AND status = 'open' ORDER BY p.confidence DESC"""
     metrics = """SELECT x.name, x.value FROM taxo.models m JOIN taxo.metrics x USING (run_id)
-                 WHERE m.taxonomy = %s AND m.active AND m.effort = 'fast'"""
+                 WHERE m.taxonomy = %s AND m.active AND m.effort = 'fast' AND x.point IS NULL"""
     checks = "SELECT count(*) FILTER (WHERE passed), count(*) FROM taxo.checks WHERE taxonomy = %s"
     print("\nProposals\n")
     draw(opened.sql(proposals, [NAME]))
