@@ -4,17 +4,13 @@ A taxonomy with no model gets one trained first. A long list is ranked in shards
 check fails, nothing is published: see `taxo.checks`.
 """
 
-from airflow.sdk import dag, get_current_context, task
+from airflow.sdk import dag
 
-from taxo_platform.domain.concepts import Term
-from taxo_platform.wiring import forms, shards
-from taxo_platform.wiring.tasks import DAG_DEFAULTS, QUEUES, at_best, carry, given, once, report, value, workspace
+from taxo_platform.wiring import forms
+from taxo_platform.wiring.shards import over_terms, terms
+from taxo_platform.wiring.tasks import DAG_DEFAULTS, given, once, value, workspace
 
 OPTIONS = ("effort", "method", "model", "budget")
-
-
-def terms() -> list[Term] | str:
-    return forms.terms(value("terms"), value("terms_file"))
 
 
 @dag(
@@ -31,22 +27,6 @@ def terms() -> list[Term] | str:
     **DAG_DEFAULTS,
 )
 def taxo_place() -> None:
-    @task.branch
-    def choose_queue() -> str:
-        carry()
-        with workspace() as opened:
-            # A DAG run that was cleared after it had published has nothing left to rank.
-            published = (
-                "SELECT FROM taxo.runs WHERE (dag_id, dag_run_id, step, status) = (%s, %s, 'place', 'succeeded')"
-            )
-            done = opened.sql(published, ["taxo_place", get_current_context()["run_id"]]).rows
-            first = "place" if done or opened.shards_of(terms()) < 2 else "list_shards"
-        return f"{first}_best" if at_best() else first
-
-    def list_shards() -> list[int]:
-        with workspace() as opened:
-            return shards.numbers(opened.shards_of(terms()))
-
     def place_shard(number: int) -> None:
         with workspace() as opened:
             opened.place_shard(value("taxonomy"), terms(), number, **given("top", *OPTIONS))
@@ -55,13 +35,7 @@ def taxo_place() -> None:
         options = given("top", "existing_only", "gold", *OPTIONS)
         return once("place", lambda w: w.place(value("taxonomy"), terms(), **options))
 
-    chosen, reported = choose_queue(), report()
-    for suffix, queue in QUEUES.items():
-        listed = task(task_id=f"list_shards{suffix}")(list_shards)()
-        ranked = task(task_id=f"place_shard{suffix}", **queue)(place_shard).expand(number=listed)
-        placed = task(task_id=f"place{suffix}", trigger_rule="none_failed", **queue)(place)()
-        chosen >> [listed, placed]
-        ranked >> placed >> reported
+    over_terms("place", place_shard, place)
 
 
 taxo_place()

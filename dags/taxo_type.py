@@ -1,12 +1,14 @@
 """Give terms their types from a taxonomy. Read them in the review queue, or in `taxo.proposals`.
 
-The taxonomy's own typed examples and accepted types are learned from, beside any examples given here.
+The taxonomy's own typed examples and accepted types are learned from, beside any examples given here. A long
+list is typed in shards, which any worker may take.
 """
 
 from airflow.sdk import dag
 
 from taxo_platform.wiring import forms
-from taxo_platform.wiring.tasks import DAG_DEFAULTS, by_effort, given, once, report, value
+from taxo_platform.wiring.shards import over_terms, terms
+from taxo_platform.wiring.tasks import DAG_DEFAULTS, given, once, value, workspace
 
 OPTIONS = ("effort", "model", "seed")
 
@@ -25,13 +27,15 @@ OPTIONS = ("effort", "model", "seed")
     **DAG_DEFAULTS,
 )
 def taxo_type() -> None:
+    def type_shard(number: int) -> None:
+        with workspace() as opened:
+            opened.type_shard(value("taxonomy"), terms(), number, **given("examples", "top", *OPTIONS))
+
     def assign() -> int:
         options = given("examples", "top", "gold", *OPTIONS)
-        return once(
-            "type", lambda w: w.type(value("taxonomy"), forms.terms(value("terms"), value("terms_file")), **options)
-        )
+        return once("type", lambda w: w.type(value("taxonomy"), terms(), **options))
 
-    by_effort(assign, "type") >> report()
+    over_terms("type", type_shard, assign)
 
 
 taxo_type()

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from os import PathLike
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.errors import InputError
 from taxo_platform.evaluation.members import KnownMember
-from taxo_platform.formats import limits, read_rows, read_terms
+from taxo_platform.formats import iter_terms, limits, read_rows, read_terms
 from taxo_platform.steps import uploads
 from taxo_platform.steps.context import Context
 from taxo_platform.tasks.expansion.seeds import SeedSet
@@ -33,6 +33,13 @@ def terms_from(context: Context, given: Terms) -> list[Term]:
     if repeated := [term_id for term_id, count in Counter(term.id for term in terms).items() if count > 1]:
         raise InputError(f"More than one term has the id {repeated[0]!r}. Give each its own.")
     return terms
+
+
+def streamed_terms(context: Context, given: Terms) -> Iterator[Term]:
+    """Without holding a whole file, and so without a check for repeated ids."""
+    return (
+        iter_terms(path_of(context, given)) if isinstance(given, str | PathLike) else iter(terms_from(context, given))
+    )
 
 
 def described_terms(given: Terms, terms: Sequence[Term]) -> dict[str, object]:

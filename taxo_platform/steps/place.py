@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.errors import InputError
+from taxo_platform.domain.lots import in_lots
 from taxo_platform.domain.proposals import Proposal, shortened, term_as_parent
 from taxo_platform.evaluation.placement import RANKS_SCORED, Attempt, coverage_curve, placement_metrics
 from taxo_platform.models.encoder import Embed
@@ -22,6 +24,7 @@ from taxo_platform.store import batches
 from taxo_platform.store import proposals as stored
 from taxo_platform.store.locks import Lock, lock
 from taxo_platform.store.registry import Model
+from taxo_platform.store.review import curation
 from taxo_platform.store.taxonomies import Taxonomy
 from taxo_platform.tasks.placement import joint
 
@@ -43,9 +46,9 @@ def place(
     with recorded(context, "place", name, options.as_inputs() | asked, options.seed) as run:
         model = _model(context, run, taxonomy, options)
         log.info("Placing %s terms", f"{len(terms):,}")
-        shards = Shards(context, taxonomy, model, terms, max(top, joint.PARENTS_NEEDED))
-        proposals, ready = shards.gather()
-        run.metrics |= {"shards_from_workers": ready} if ready else {}
+        shards = _shards(context, taxonomy, model, top)
+        proposals = [p for lot in in_lots(terms, context.settings.shard_size) for p in shards.proposals(lot)]
+        run.metrics |= shards.metrics
         if not existing_only and model.method != "paper":
             proposals = joint.jointly(proposals, _batch_embed(context, taxonomy))
         proposals = [shortened(proposal, top) for proposal in proposals]
@@ -63,7 +66,8 @@ def place_shard(context: Context, name: str, given: inputs.Terms, number: int, t
         # Shards that start together must not each train a model.
         lock(turn, Lock.TRAINING, name)
         model = model_for(context, taxonomy, options)
-    Shards(context, taxonomy, model, inputs.terms_from(context, given), max(top, joint.PARENTS_NEEDED)).leave(number)
+    size = context.settings.shard_size
+    _shards(context, taxonomy, model, top).leave(inputs.terms_from(context, given)[number * size :][:size])
 
 
 def evaluate(
@@ -141,6 +145,14 @@ def _model(context: Context, run: Run, taxonomy: Taxonomy, options: ModelOptions
     run.note(release=taxonomy.release)
     run.note_model(model)
     return model
+
+
+def _shards(context: Context, taxonomy: Taxonomy, model: Model, top: int) -> Shards:
+    with context.database.transaction() as connection:
+        edition = curation.read(connection, taxonomy.name).edition
+    placer, top = cache(lambda: saved.placer_of(context, taxonomy, model)), max(top, joint.PARENTS_NEEDED)
+    job = (taxonomy, edition, model.folder, top, context.settings.exact_up_to)
+    return Shards(context, job, lambda terms: placer().place(terms, top))
 
 
 def _batch_embed(context: Context, taxonomy: Taxonomy) -> Embed:

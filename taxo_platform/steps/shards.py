@@ -1,80 +1,45 @@
-"""Ranking terms shard by shard. Any worker may do a shard, and leave it in the model store for the run to find."""
+"""Proposing shard by shard. Any worker may do a shard, and leave it in the model store for the run to find."""
 
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict
 from typing import Any
 
 from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.proposals import Alternative, Proposal
-from taxo_platform.steps import saved
 from taxo_platform.steps.context import Context
-from taxo_platform.store.registry import Model
-from taxo_platform.store.review import curation
-from taxo_platform.store.taxonomies import Taxonomy
+
+Propose = Callable[[Sequence[Term]], list[Proposal]]
 
 
-@dataclass
 class Shards:
-    context: Context
-    taxonomy: Taxonomy
-    model: Model
-    terms: Sequence[Term]
-    top: int
+    def __init__(self, context: Context, job: object, propose: Propose) -> None:
+        """`job` holds all but the terms that a result depends on, so that a shard is never used out of date."""
+        self._store, self._job, self._propose = context.model_store, job, propose
+        self._found: list[str] = []
 
-    def leave(self, number: int) -> None:
-        if not self.context.model_store.has(self._file(number)):
-            proposals = self._place(self._terms(number), self.top)
-            self.context.model_store.write(self._file(number), json.dumps(list(map(asdict, proposals))).encode())
+    def leave(self, terms: Sequence[Term]) -> None:
+        if not self._store.has(file := self._file(terms)):
+            self._store.write(file, json.dumps(list(map(asdict, self._propose(terms)))).encode())
 
-    def gather(self) -> tuple[list[Proposal], int]:
-        """All proposals, and how many shards had been left ready. The others are done here."""
-        store, proposals, ready = self.context.model_store, list[Proposal](), 0
-        for number in self._numbers:
-            if store.has(self._file(number)):
-                proposals += map(_proposal, json.loads(store.read(self._file(number))))
-                ready += 1
-            else:
-                proposals += self._place(self._terms(number), self.top)
-        return proposals, ready
-
-    def forget(self) -> None:
-        for number in self._numbers:
-            self.context.model_store.remove(self._file(number))
+    def proposals(self, terms: Sequence[Term]) -> list[Proposal]:
+        """Those that a worker has left, or else new ones."""
+        if not self._store.has(file := self._file(terms)):
+            return self._propose(terms)
+        self._found.append(file)
+        return list(map(_proposal, json.loads(self._store.read(file))))
 
     @property
-    def _numbers(self) -> range:
-        return range(-(-len(self.terms) // self.context.settings.shard_size))
+    def metrics(self) -> dict[str, float]:
+        return {"shards_from_workers": len(self._found)} if self._found else {}
 
-    @cached_property
-    def _place(self) -> Callable[[Sequence[Term], int], list[Proposal]]:
-        return saved.placer_of(self.context, self.taxonomy, self.model).place
+    def forget(self) -> None:
+        for file in self._found:
+            self._store.remove(file)
 
-    @cached_property
-    def _job(self) -> str:
-        """Another release, decision or model gives another name, so a shard is never used out of date."""
-        with self.context.database.transaction() as connection:
-            edition = curation.read(connection, self.taxonomy.name).edition
-        settings = self.context.settings
-        job = (
-            self.taxonomy,
-            edition,
-            self.model.folder,
-            self.terms,
-            self.top,
-            settings.shard_size,
-            settings.exact_up_to,
-        )
-        return hashlib.sha256(repr(job).encode()).hexdigest()
-
-    def _terms(self, number: int) -> Sequence[Term]:
-        size = self.context.settings.shard_size
-        return self.terms[number * size : (number + 1) * size]
-
-    def _file(self, number: int) -> str:
-        return f"shards/{self._job}-{number}.json"
+    def _file(self, terms: Sequence[Term]) -> str:
+        return f"shards/{hashlib.sha256(repr((self._job, list(terms))).encode()).hexdigest()}.json"
 
 
 def _proposal(record: dict[str, Any]) -> Proposal:

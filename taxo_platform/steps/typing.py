@@ -3,7 +3,8 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import cache
+from itertools import chain, islice
 from os import PathLike
 
 import safetensors.numpy
@@ -11,7 +12,6 @@ import safetensors.numpy
 from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.errors import InputError
 from taxo_platform.domain.lots import in_lots
-from taxo_platform.formats import iter_terms
 from taxo_platform.models import defaults
 from taxo_platform.models.hub import ModelFiles
 from taxo_platform.progress import log
@@ -21,15 +21,17 @@ from taxo_platform.steps.options import MAX_TOP, ModelOptions, require_range
 from taxo_platform.steps.publish import Lot, checked, numbered
 from taxo_platform.steps.results import Spool, Typed
 from taxo_platform.steps.run import Run, recorded
+from taxo_platform.steps.shards import Shards
 from taxo_platform.store import examples as stored_examples
 from taxo_platform.store import proposals as stored
 from taxo_platform.store import registry
+from taxo_platform.store.locks import Lock, lock
 from taxo_platform.store.taxonomies import Taxonomy
 from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.texts import Texts
 from taxo_platform.tasks.typing import training
 from taxo_platform.tasks.typing.classifier import Classifier
-from taxo_platform.tasks.typing.typer import TypedTerm, Typer
+from taxo_platform.tasks.typing.typer import TypedTerm
 
 _TERMS_PER_LOT = 5000
 _CLASSIFIER = "classifier.safetensors"
@@ -46,10 +48,7 @@ def assign_types(
 ) -> Typed:
     require_range("top", top, 1, MAX_TOP)
     taxonomy, from_file = context.taxonomy(name), isinstance(given, str | PathLike)
-    if isinstance(given, str | PathLike):
-        lots = in_lots(iter_terms(inputs.path_of(context, given)), _TERMS_PER_LOT)
-    else:
-        lots = in_lots(inputs.terms_from(context, given), _TERMS_PER_LOT)
+    lots = _lots(context, inputs.streamed_terms(context, given))
     # A file that cannot be read is found out before anything is trained.
     lots = chain([next(lots)], lots)
     files = {"file": str(given) if from_file else None, "examples": example_rows and examples.name_of(example_rows)}
@@ -59,25 +58,55 @@ def assign_types(
         catalogue = context.catalogue(taxonomy, encoder)
         answers = _answers(context, catalogue, gold) if gold else {}
         known = _examples(context, name, catalogue, example_rows, options.seed)
-        typer, spool = _typer(context, run, taxonomy, catalogue, encoder, known, options), Spool()
+        shards, spool = _shards(context, run, taxonomy, catalogue, encoder, known, top, options), Spool()
 
         def typed() -> Iterator[Lot]:
             hits, count = [], 0
             for terms in lots:
-                # Such terms seldom come again, so their vectors are not stored.
-                texts = Texts.of(terms, context.embeddings(encoder).encoder)
-                batch = numbered(context, typer.assign(terms, texts, top))
+                batch = numbered(context, shards.proposals(terms))
                 spool.add(Typed.rows_of(batch))
                 hits += [p.alternatives[0].id in answers[p.term.id] for p in batch.values() if p.term.id in answers]
                 log.info("Typed %s terms", f"{(count := count + len(terms)):,}")
                 yield batch, (term.id for term in terms)
+            run.metrics |= shards.metrics
             if gold and not hits:
                 raise InputError(f"No id in {examples.name_of(gold)} is that of a term.")
             run.metrics |= {"map@1": sum(hits) / len(hits), "gold_terms": len(hits)} if hits else {}
 
         with checked(context, run, name, typed()) as connection:
             decided = stored.publish(connection, run.id, name)
+    shards.forget()
     return Typed(run.id, run.metrics, spool, decided)
+
+
+def type_shard(
+    context: Context,
+    name: str,
+    given: inputs.Terms,
+    number: int,
+    example_rows: examples.Rows | None,
+    top: int,
+    options: ModelOptions,
+) -> None:
+    """Do a share of the work of an `assign_types` with the same arguments."""
+    require_range("top", top, 1, MAX_TOP)
+    taxonomy, size = context.taxonomy(name), context.settings.shard_size
+    with recorded(context, "type_shard", name, options.as_inputs() | {"shard": number}, options.seed) as run:
+        encoder = tune.encoder_for(context, taxonomy, options)
+        catalogue = context.catalogue(taxonomy, encoder)
+        known = _examples(context, name, catalogue, example_rows, options.seed)
+        with context.database.transaction() as turn:
+            # Shards that start together must not each train a model.
+            lock(turn, Lock.TRAINING, name)
+            shards = _shards(context, run, taxonomy, catalogue, encoder, known, top, options)
+        for terms in _lots(context, islice(inputs.streamed_terms(context, given), number * size, (number + 1) * size)):
+            shards.leave(terms)
+        run.publish()
+
+
+def _lots(context: Context, terms: Iterator[Term]) -> Iterator[Sequence[Term]]:
+    """None reaches from one shard into the next."""
+    return (lot for shard in in_lots(terms, context.settings.shard_size) for lot in in_lots(shard, _TERMS_PER_LOT))
 
 
 def _answers(context: Context, catalogue: Catalogue, gold: examples.Rows) -> Mapping[str, Sequence[str]]:
@@ -109,15 +138,16 @@ def _examples(
     return training.thinned(found, seed)
 
 
-def _typer(
+def _shards(
     context: Context,
     run: Run,
     taxonomy: Taxonomy,
     catalogue: Catalogue,
     encoder: ModelFiles,
     known: Sequence[TypedTerm],
+    top: int,
     options: ModelOptions,
-) -> Typer:
+) -> Shards:
     """With the model that these very types and examples have made before, or else with a new one."""
     run.note(release=taxonomy.release, model=encoder.name, model_revision=encoder.revision)
     run.metrics["examples"] = len(known)
@@ -151,4 +181,7 @@ def _typer(
                 model = registry.add(connection, model)
                 fitting.facts |= run.facts | {"model_id": model.id}
     run.note(model_id=model.id)
-    return training.typer_of(catalogue, known, taught, asked)
+    typer = cache(lambda: training.typer_of(catalogue, known, taught, asked))
+    # Such terms seldom come again, so their vectors are not stored.
+    embed = context.embeddings(encoder).encoder
+    return Shards(context, (model.folder, top), lambda terms: typer().assign(terms, Texts.of(terms, embed), top))

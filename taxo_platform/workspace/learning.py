@@ -29,6 +29,21 @@ class Learning(Base):
 
         return assign_types(self._context, name, terms, examples, top, ModelOptions(**options).settled(), gold)
 
+    def type_shard(
+        self,
+        name: str,
+        terms: Terms,
+        number: int,
+        *,
+        examples: Rows | None = None,
+        top: int = DEFAULT_TYPES,
+        **options: Any,
+    ) -> None:
+        """Do one shard, counted from 0, of a later `type` with the same arguments. Any machine may do it."""
+        from taxo_platform.steps.typing import type_shard
+
+        type_shard(self._context, name, terms, number, examples, top, ModelOptions(**options).settled())
+
     def isa(
         self,
         pairs: Rows,

@@ -65,8 +65,8 @@ class Placement(Base):
         return place(self._context, name, terms, top, settled, gold, existing_only=existing_only)
 
     def shards_of(self, terms: Terms) -> int:
-        """Into how many shards `place` divides these terms."""
-        return -(-len(inputs.terms_from(self._context, terms)) // self.settings.shard_size)
+        """Into how many shards `place` and `type` divide these terms."""
+        return -(-sum(1 for _ in inputs.streamed_terms(self._context, terms)) // self.settings.shard_size)
 
     def place_shard(self, name: str, terms: Terms, number: int, *, top: int = DEFAULT_PARENTS, **options: Any) -> None:
         """Do one shard, counted from 0, of a later `place` with the same arguments. Any machine may do it."""

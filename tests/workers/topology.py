@@ -92,6 +92,14 @@ def test_a_sharded_place_equals_an_unsharded_one_and_is_not_repeated(cluster, st
     assert ranking(store, sharded) == ranking(store, store.place("zoo", TERMS).run_id) != []
 
 
+def test_a_sharded_typing_equals_an_unsharded_one(cluster, store, ingested):
+    run_id = cluster.api.trigger("taxo_type", {"taxonomy": "zoo", "terms": "\n".join(TERMS)})
+    assert finish(cluster, "taxo_type", run_id).count(("type_shard", "default")) == 2
+    sharded, metrics = run_of(store, run_id, "type")
+    assert metrics["shards_from_workers"] == 2
+    assert ranking(store, sharded) == ranking(store, store.type("zoo", TERMS).run_id) != []
+
+
 def test_the_gpu_worker_tunes_and_places_a_file_that_only_the_other_has(cluster, store, ingested, small_model):
     best = {"taxonomy": "zoo", "effort": "best", "model": small_model}
     run_id = cluster.api.trigger("taxo_train", best | {"budget": 0.05})
