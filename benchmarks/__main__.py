@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import accuracy, dag, history, learning, pages, reading, scale, speed
+from benchmarks import accuracy, commands, dag, history, learning, pages, reading, scale, speed
 from benchmarks.bench import Bench
 from taxo_platform import Workspace
 from taxo_platform.runtime.postgres import EmbeddedPostgres
@@ -31,6 +31,8 @@ PARTS = {
     "reading": reading.ingesting,
     "speed": speed.placing,
     "dag": dag.dag_overhead,
+    "commands": commands.commands,
+    "dags": commands.dags,
     "peer": speed.against_peer,
     "construction": accuracy.construction,
     "sets": accuracy.sets,

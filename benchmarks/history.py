@@ -22,7 +22,7 @@ _SYNONYMS = 300
 def backtests(bench: Bench) -> None:
     rows = []
     for name in _PAIRS:
-        for path in _releases(bench, name):
+        for path in releases(bench, name):
             bench.workspace.ingest(path, f"history {name}", confirm=True, catch_up=False)
         replayed = bench.workspace.backtest(f"history {name}")
         shown = ("hit@1", "existing_only_hit@1", "under_new_hit@1", "held_out_hit@1", "precision_surest_fifth")
@@ -35,7 +35,7 @@ def backtests(bench: Bench) -> None:
 
 def audits(bench: Bench) -> None:
     for name in _WITH_SYNONYMS:
-        old, new = (_live(path) for path in _releases(bench, name))
+        old, new = (_live(path) for path in releases(bench, name))
         moved = {i for i in old.keys() & new.keys() if not set(old[i].parents) <= set(new[i].parents)}
         found = [row["id"] for row in _audit(bench, f"audit {name}", old) if row["kind"] == "move"]
         figures = {"moves": len(found), "% moved later": 100 * fmean(i in moved for i in found)}
@@ -52,7 +52,7 @@ def audits(bench: Bench) -> None:
 def duplicates(bench: Bench) -> None:
     """Synonyms that the taxonomy has lost should be flagged, and concepts that it has lost should not."""
     for name in _WITH_SYNONYMS:
-        concepts, chance = _live(_releases(bench, name)[0]), random.Random(0)
+        concepts, chance = _live(releases(bench, name)[0]), random.Random(0)
         labels, children = {name_key(c.label) for c in concepts.values()}, children_of(_parents(concepts))
         gone = chance.sample([i for i in concepts if i not in children], _SYNONYMS // 3)
         kept = {i: replace(c, synonyms=()) for i, c in concepts.items() if i not in gone}
@@ -71,7 +71,7 @@ def duplicates(bench: Bench) -> None:
         bench.print_row("duplicates", name, {key: 100 * value for key, value in figures.items()})
 
 
-def _releases(bench: Bench, name: str) -> list[Path]:
+def releases(bench: Bench, name: str) -> list[Path]:
     """The older first. Versions such as "v3.1.0" and "v.5.1.0" sort by their digits."""
     paths = (bench.data.resolve().parent / "files" / name).glob(_PAIRS[name])
     return sorted(paths, key=lambda path: [character for character in str(path) if character.isdigit()])
