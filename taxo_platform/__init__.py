@@ -13,6 +13,7 @@ __all__ = ["TaxoError", "Term", "Workspace"]
 
 # The libraries read these once, as they are imported. The user's own values win.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 # Idle threads that spin for long make two tasks on the same cores many times slower than taking turns.
 os.environ.setdefault("GOMP_SPINCOUNT", "5000")

@@ -2,6 +2,8 @@
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# On a CPU these run in 8 bits, which was measured to cost them next to nothing. Other models may suffer from it.
+QUANTISED_ENCODERS = (ENGLISH_ENCODER, MULTILINGUAL_ENCODER)
 # At effort `best`, a larger encoder's vectors are joined to those of the first.
 SECOND_ENCODER = {ENGLISH_ENCODER: "sentence-transformers/all-mpnet-base-v2"}
 # With more concepts than this, that would take longer than anybody waits.

@@ -1,27 +1,39 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from taxo_platform.domain.errors import UnavailableError
-from taxo_platform.models.defaults import ENGLISH_ENCODER
-from taxo_platform.models.encoder import Encoder
+from taxo_platform.models.defaults import ENGLISH_ENCODER, QUANTISED_ENCODERS
+from taxo_platform.models.encoder import MAX_TOKENS, Encoder
 from taxo_platform.models.hub import locate
 
 TEXTS = ["owl", "a bird that hunts at night", "x", "the study of stars and of galaxies", "eel"]
 
 
-def test_vectors_agree_with_the_librarys_own():
+@pytest.mark.parametrize("name", QUANTISED_ENCODERS)
+def test_vectors_agree_with_the_librarys_own(name):
     from sentence_transformers import SentenceTransformer
 
-    files = locate(ENGLISH_ENCODER)
-    expected = SentenceTransformer(str(files.folder), device="cpu").encode(TEXTS, normalize_embeddings=True)
-    assert ((Encoder(files)(TEXTS) * expected).sum(axis=1) > 0.999).all()
+    folder, texts = str(locate(name).folder), [*TEXTS, "Größe der Bäume", "鳥", "long " * 200]
+    library = SentenceTransformer(folder, device="cpu")
+    library.max_seq_length = MAX_TOKENS
+    expected = library.encode(texts, normalize_embeddings=True)
+    # By its name a default encoder runs in 8 bits, and as a folder it does not.
+    for given, least in ((name, 0.98), (folder, 0.999)):
+        assert ((Encoder(locate(given))(texts) * expected).sum(axis=1) > least).all()
 
 
 def test_a_vector_does_not_depend_on_its_company():
     encoder = Encoder(locate(ENGLISH_ENCODER))
-    assert np.allclose(encoder(TEXTS)[1], encoder(TEXTS[1:2])[0], atol=2e-3)
+    assert np.allclose(encoder(TEXTS)[[0, 1, 2]], [encoder([text])[0] for text in TEXTS[:3]], atol=1e-4)
+
+
+def test_the_runtimes_telemetry_is_off_before_it_is_imported():
+    script = "import os, sys, taxo_platform; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], env={}, text=True).split() == ["1", "False"]
 
 
 def test_a_folder_is_known_by_its_weights(tmp_path):
