@@ -27,13 +27,16 @@ _PUBLISHED_ROW = (47.55, 51.22, 55.32, 40.94, 49.45, 50.87, 44.23, 42.90)
 
 def typing(bench: Bench) -> None:
     for folder in bench.folders("typing"):
-        name = _ingested(bench, folder)
-        _both(bench, "type", folder, partial(bench.workspace.type, name, folder / "queries.tsv"))
+        run = partial(bench.workspace.type, _ingested(bench, folder), folder / "queries.tsv")
+        _timed(bench, "type", folder, partial(run, examples=folder / "train.tsv"))
+        _timed(bench, "type, no examples", folder, run)
 
 
 def statements(bench: Bench) -> None:
     for folder in bench.folders("isa"):
-        _both(bench, "isa", folder, partial(bench.workspace.isa, folder / "queries.tsv"))
+        _timed(
+            bench, "isa", folder, partial(bench.workspace.isa, folder / "queries.tsv", examples=folder / "train.tsv")
+        )
     for folder in bench.folders("relations"):
         _timed(
             bench,
@@ -48,9 +51,7 @@ def asking(bench: Bench) -> None:
     runs: list[tuple[str, Path, Callable[..., Any]]] = [
         ("relate", f, _relate(bench, f)) for f in bench.folders("relations")
     ]
-    for effort in ("fast", "best"):
-        hard = (folder for folder in bench.folders("isa") if folder.name.startswith("hard-"))
-        runs += [(f"isa, {effort}", folder, partial(bench.workspace.isa, effort=effort)) for folder in hard]
+    runs += [("isa", folder, bench.workspace.isa) for folder in bench.folders("isa")]
     for title, folder, run in runs:
         rows, started = read_rows(folder / "queries.tsv", ["id"])[:_ASKED], time.perf_counter()
         score = 100 * run(rows, gold=folder / "gold.tsv").metrics["macro_f1"]
@@ -126,11 +127,6 @@ def _ingested(bench: Bench, folder: Path) -> str:
     name = f"{folder.parent.name} {folder.name}"
     bench.workspace.ingest(folder / "taxonomy.tsv", name)
     return name
-
-
-def _both(bench: Bench, title: str, folder: Path, run: Callable[..., Any]) -> None:
-    _timed(bench, title, folder, partial(run, examples=folder / "train.tsv"))
-    _timed(bench, f"{title}, no examples", folder, run)
 
 
 def _timed(bench: Bench, title: str, folder: Path, run: Callable[..., Any]) -> None:

@@ -9,7 +9,7 @@ from airflow.sdk import dag
 
 from taxo_platform.domain.errors import InputError
 from taxo_platform.wiring import forms
-from taxo_platform.wiring.tasks import DAG_DEFAULTS, by_effort, given, once, report, value
+from taxo_platform.wiring.tasks import DAG_DEFAULTS, at_best, by_effort, given, once, report, value
 
 OPTIONS = ("effort", "model", "seed")
 
@@ -45,7 +45,10 @@ def taxo_discover() -> None:
 
         return once("isa" if given("pairs", "pairs_file") else "induce", do)
 
-    by_effort(discover, "discover") >> report()
+    def needs_language_model() -> bool:
+        return at_best() or (bool(given("pairs", "pairs_file")) and not given("examples", "taxonomy"))
+
+    by_effort(discover, "discover", needs_language_model) >> report()
 
 
 taxo_discover()

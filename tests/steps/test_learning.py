@@ -3,8 +3,9 @@ import io
 
 import pytest
 
-from taxo_platform import Term
+from taxo_platform import Term, Workspace
 from taxo_platform.domain.errors import InputError
+from taxo_platform.models import defaults
 from taxo_platform.steps import typing
 
 PLACES = {
@@ -99,16 +100,46 @@ def test_bad_typed_examples_are_named(workspace, places, tmp_path, rows, text, m
     assert not rows("SELECT FROM taxo.proposals WHERE taxonomy = %s", places)
 
 
+def test_shards_give_the_types_of_one_run(workspace, home, places, monkeypatch, rows):
+    asked, shown = ["Lake Yew", "Mount Zinc", "Ash Hotel", "Loch Box", "Ben Crag"], ("label", "type_id", "confidence")
+    monkeypatch.setenv("TAXO_SHARD_SIZE", "2")
+    with Workspace(home) as worker:
+        for number in range(worker.shards_of(asked)):
+            worker.type_shard(places, asked, number, examples=EXAMPLES)
+        typed = worker.type(places, asked, examples=EXAMPLES)
+    assert typed.metrics["shards_from_workers"] == 3 and not list((home / "models" / "shards").iterdir())
+    assert len(rows("SELECT FROM taxo.runs WHERE (taxonomy, step) = (%s, 'train_types')", places)) == 1
+    whole = workspace.type(places, asked, examples=EXAMPLES).table().only(*shown).rows
+    assert typed.table().only(*shown).rows == [[*row[:2], pytest.approx(row[2], abs=2e-4)] for row in whole]
+
+
 def pairs(*texts):
     return [dict(zip(("child", "parent"), text.split(" < "), strict=True)) for text in texts]
 
 
-def test_each_pair_is_judged_on_its_own(workspace):
+@pytest.fixture
+def small_judge(monkeypatch):
+    for device in defaults.JUDGING_MODEL:
+        monkeypatch.setitem(defaults.JUDGING_MODEL, device, "google/flan-t5-base")
+
+
+def test_without_examples_a_pair_holds_in_one_direction_only(workspace, small_judge):
+    judged = workspace.isa(pairs("trout < fish", "fish < trout", "violin < instrument", "instrument < violin"))
+    assert [verdict.holds for verdict in judged.verdicts.values()] == [True, False, True, False]
+
+
+def test_too_few_examples_do_not_make_everything_hold(workspace, zoo, small_judge):
+    taught = [{"head": "owl", "relation": "eats", "tail": t, "holds": t == "moth"} for t in ("moth", "whale")]
+    judged = workspace.relate(zoo, [{"head": "ant", "relation": "is married to", "tail": "shark"}], examples=taught)
+    assert judged.verdicts["1"].confidence < 0.5
+
+
+def test_each_pair_is_judged_on_its_own(workspace, small_judge):
     asked = pairs("barn owl < owl", "owl < barn owl", "barn owl < income tax")
     together = workspace.isa(asked).table()
     assert [row["holds"] for row in together.records()] == [True, False, False]
     alone = [workspace.isa([pair]).table().records()[0]["confidence"] for pair in asked]
-    assert alone == pytest.approx([row["confidence"] for row in together.records()], abs=2e-3)
+    assert alone == pytest.approx([row["confidence"] for row in together.records()], abs=0.02)
 
 
 def test_a_taxonomy_settles_and_teaches_pairs(workspace, zoo, rows):

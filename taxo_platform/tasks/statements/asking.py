@@ -16,6 +16,8 @@ _DEFINITION_WORDS = 16
 _PER_CALL = 96
 # A server's plain answer has no probability, and counts as this sure.
 _SUREST = 3.0
+# Above 1, so that two equal answers count as that answer.
+_FORWARDS = 1.5
 
 
 def odds(model: LanguageModel, subject: Subject, statements: Sequence[Statement]) -> np.ndarray:
@@ -31,6 +33,14 @@ def odds(model: LanguageModel, subject: Subject, statements: Sequence[Statement]
             found[rows] = [yes - no for yes, no in model.score([questions[row] for row in rows])]
         progress.advance(len(rows))
     return np.where(np.isinf(found), np.sign(found) * _SUREST, found)
+
+
+def directed_odds(model: LanguageModel, subject: Subject, statements: Sequence[Statement]) -> np.ndarray:
+    """A model says yes to related terms in either order, so its yes to a reversed is-a counts against the pair."""
+    found, rows = odds(model, subject, statements), [row for row, s in enumerate(statements) if s.relation == IS_A]
+    backwards = odds(model, subject, [Statement(statements[row].tail, IS_A, statements[row].head) for row in rows])
+    found[rows] = _FORWARDS * found[rows] - np.nan_to_num(backwards)
+    return found
 
 
 def _question(subject: Subject, statement: Statement) -> str:

@@ -30,6 +30,11 @@ _EVEN_AT = 20
 _LANGUAGE_MODEL_WEIGHT = 0.7
 
 
+def can_teach(examples: Mapping[Statement, bool]) -> bool:
+    true = sum(examples.values())
+    return min(true, len(examples) - true) >= _FEWEST_OF_EACH
+
+
 class Judge:
     def __init__(
         self, subject: Subject, examples: Mapping[Statement, bool], model: LanguageModel | None, seed: int
@@ -41,9 +46,9 @@ class Judge:
         # Each example's chance as all other examples see it, and as those see it that are not of its family.
         self.left_out: dict[Statement, float] = {}
         self.as_strangers: dict[Statement, float] = {}
-        holds = np.array(list(examples.values()), bool)
-        if min(holds.sum(), (~holds).sum()) < _FEWEST_OF_EACH:
+        if not can_teach(examples):
             return
+        holds = np.array(list(examples.values()), bool)
         ends = Ends.of(list(examples), subject)
         self._precedents = Precedents(ends, holds)
         own, untaught, _ = self._alone(list(examples), ends)
@@ -76,7 +81,9 @@ class Judge:
         features = pair_features(ends.texts, ends.heads[:, None], ends.texts, ends.tails[:, None])
         scores = shipped_ranker("is_a").scores(with_none(features))
         shipped = (scores[:, 0] - scores[:, 1]) * (ends.relations == IS_A)
-        asked = asking.odds(self._model, self._subject, statements) if self._model else np.zeros(len(statements))
+        asked = (
+            asking.directed_odds(self._model, self._subject, statements) if self._model else np.zeros(len(statements))
+        )
         heard = np.nan_to_num(asked)
         own = np.column_stack([*features.values(), shipped, heard])
         return own, shipped + _LANGUAGE_MODEL_WEIGHT * heard, np.isnan(asked)

@@ -9,7 +9,7 @@ from taxo_platform.evaluation.statements import statement_metrics
 from taxo_platform.models.prompts import LanguageModel
 from taxo_platform.tasks.statements.ends import Subject
 from taxo_platform.tasks.statements.holdings import Holdings, is_a_examples
-from taxo_platform.tasks.statements.judge import MAX_EXAMPLES, Judge
+from taxo_platform.tasks.statements.judge import MAX_EXAMPLES, Judge, can_teach
 
 # A language model is asked about every example too.
 _EXAMPLES_WITH_A_MODEL = 1500
@@ -49,16 +49,19 @@ def judge(
         lessons = is_a_examples(subject.catalogue.parents, room, seed) | lessons
     elif holdings:
         lessons = _presumed(holdings, candidates, {statement.relation for statement in stated}, room, chance) | lessons
-    # With no examples, only a language model can tell what a relation's name means.
-    ask = ask or not (is_a or len(set(lessons.values())) == 2)
-    trained = Judge(subject, lessons, language_model() if ask and asked else None, seed)
 
-    known = {statement: Verdict(statement, c) for statement, c in trained.left_out.items()}
-    for statement in asked:
+    def settled(statement: Statement) -> Verdict | None:
         if statement in stated:
-            known[statement] = Verdict(statement, float(stated[statement]), "stated")
-        elif holdings and (implied := holdings.implied(statement)) is not None:
-            known[statement] = Verdict(statement, float(implied), "implied")
+            return Verdict(statement, float(stated[statement]), "stated")
+        implied = holdings.implied(statement) if holdings else None
+        return None if implied is None else Verdict(statement, float(implied), "implied")
+
+    facts = {statement: verdict for statement in asked if (verdict := settled(statement))}
+    # With nothing to learn from, only a language model knows what a relation means, or which end is the wider.
+    ask = (ask or not can_teach(lessons)) and not facts.keys() >= set(asked)
+    trained = Judge(subject, lessons, language_model() if ask else None, seed)
+
+    known = {statement: Verdict(statement, c) for statement, c in trained.left_out.items()} | facts
     rest = [statement for statement in dict.fromkeys(asked) if statement not in known]
     known |= {statement: Verdict(statement, c) for statement, c in zip(rest, trained.chances(rest), strict=True)}
     verdicts = [known[statement] for statement in asked]
