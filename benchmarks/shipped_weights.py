@@ -22,7 +22,7 @@ from taxo_platform.models.hub import locate
 from taxo_platform.tasks import induction
 from taxo_platform.tasks.pairs import pair_features, with_none
 from taxo_platform.tasks.peers import Peers
-from taxo_platform.tasks.placement import joint, kinship
+from taxo_platform.tasks.placement import joint, kinship, paraphrase
 from taxo_platform.tasks.placement.calibration import Calibration
 from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.placer import RankingPlacer
@@ -150,7 +150,7 @@ def duplicates(pieces: Sequence[Catalogue], chance: random.Random) -> None:
         ]
         if count := min(len(synonyms), len(hidden), _TERMS_PER_PIECE):
             terms = chance.sample(synonyms, count) + [Term(i, piece.term(i).label) for i in sorted(hidden)[:count]]
-            candidates, options = kinship.namesake_options(kept, Texts.of(terms, piece.embed))
+            candidates, options = paraphrase.namesake_options(kept, Texts.of(terms, piece.embed))
             right = [
                 [kept.hierarchy.ids[c] == term.id for c in row] for row, term in zip(candidates, terms, strict=True)
             ]

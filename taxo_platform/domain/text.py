@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import regex
 
@@ -14,6 +15,7 @@ _PLURAL = re.compile(r"(?<=ss)es$|(?<=[cs]h)es$|(?<=x)es$|(?<![isu])s$")
 # From the plural alone, "viruses" cannot be told from "diseases", so both they and their singulars lose the e.
 _LEFT_BY_PLURAL = re.compile(r"(?<=\w{3}[soh])e\b")
 _MINOR_WORDS = {"the", "of", "a", "an"}
+_AFTER_THE_HEAD = frozenset(("of", "in", "with", "for", "to", "due", "by", "from", "on", "without", "at", "type"))
 _NEEDLESS_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 
@@ -56,6 +58,13 @@ def name_key(label: str) -> str:
 def variant_key(name: str) -> str:
     """Equal for names that differ only in spelling, word order or minor words."""
     return "".join(sorted(name_key(word) for word in words(name) if word not in _MINOR_WORDS)) or name
+
+
+@lru_cache(maxsize=100_000)
+def head_word(label: tuple[str, ...]) -> str:
+    """The noun that an English phrase is about: its last real word before any preposition."""
+    end = next((at for at, word in enumerate(label) if at and word in _AFTER_THE_HEAD), len(label))
+    return next((word for word in reversed(label[:end]) if word.isalpha() and len(word) > 2), " ".join(label))
 
 
 def _singular(word: str) -> str:

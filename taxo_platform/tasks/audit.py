@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import special
 
 from taxo_platform.domain.concepts import Term
 from taxo_platform.domain.graph import lineage
 from taxo_platform.domain.lots import in_lots
 from taxo_platform.domain.proposals import Alternative, Proposal
 from taxo_platform.progress import Progress
-from taxo_platform.tasks.placement import kinship
 from taxo_platform.tasks.placement.catalogue import Catalogue
+from taxo_platform.tasks.placement.paraphrase import namesakes
 from taxo_platform.tasks.placement.practice import practise
-from taxo_platform.tasks.placement.weights import Weights, shipped_ranker
+from taxo_platform.tasks.placement.weights import Weights
 
 # Concepts are held out this many at a time, so that their features need not all be in memory.
 _CONCEPTS_PER_ROUND = 4000
@@ -80,8 +79,7 @@ def _merges(catalogue: Catalogue, ids: list[str]) -> Iterator[Proposal]:
         return
     best: dict[frozenset[int], float] = {}
     for lot in in_lots(catalogue.rows_of(ids).tolist(), max(1, _CELLS_PER_BLOCK // len(catalogue.concepts))):
-        candidates, options = kinship.namesake_options(catalogue, catalogue.texts.take(lot), own_rows=np.array(lot))
-        chances = special.softmax(shipped_ranker("duplicates").scores(options), axis=1)[:, :-1]
+        candidates, chances = namesakes(catalogue, catalogue.texts.take(lot), np.array(lot))
         for row, others, found in zip(lot, candidates.tolist(), chances.tolist(), strict=True):
             pairs = dict(zip(others, found, strict=True))
             pairs |= dict.fromkeys(catalogue.rows_of(catalogue.named(catalogue.labels[row])).tolist(), 0.95)

@@ -1,15 +1,14 @@
 """What two texts alone say about one being a kind of the other."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
 
+from taxo_platform.domain.text import head_word
 from taxo_platform.tasks.placement.shortlists import Options, stacked
 from taxo_platform.tasks.placement.texts import Texts, Words
 
-_AFTER_THE_HEAD = frozenset(("of", "in", "with", "for", "to", "due", "by", "from", "on", "without", "at", "type"))
 _WORDING = (
     *("ends_with_it", "starts_with_it", "holds_it", "ends_with_its_letters", "same_head", "head_ends_with_its_head"),
     *("same_first_word", "one_word_swapped", "only_numbers_added", "has_number", "size", "letters"),
@@ -61,7 +60,7 @@ def _measures(children: Texts, parents: Texts) -> dict[str, np.ndarray]:
 def _wording(own: Words, other: Words) -> tuple[float, ...]:
     text, part = f" {' '.join(own)} ", f" {' '.join(other)} "
     longer, added = len(text) > len(part), set(own) - set(other)
-    head, other_head = _head(own), _head(other)
+    head, other_head = head_word(own), head_word(other)
     return (
         longer and text.endswith(part),
         longer and text.startswith(part),
@@ -76,10 +75,3 @@ def _wording(own: Words, other: Words) -> tuple[float, ...]:
         len(own) ** 0.5,
         len(text) ** 0.5,
     )
-
-
-@lru_cache(maxsize=100_000)
-def _head(label: Words) -> str:
-    """The noun that an English phrase is about: its last real word before any preposition."""
-    end = next((at for at, word in enumerate(label) if at and word in _AFTER_THE_HEAD), len(label))
-    return next((word for word in reversed(label[:end]) if word.isalpha() and len(word) > 2), " ".join(label))

@@ -1,6 +1,6 @@
 """The live concepts of a taxonomy, ready to be searched."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
@@ -48,6 +48,11 @@ class Catalogue:
     def index(self) -> Index:
         return Index(self.texts, self.hierarchy)
 
+    @cached_property
+    def word_uses(self) -> Counter[str]:
+        """How often each word stands in the labels."""
+        return Counter(word for label in self.texts.label_words for word in label)
+
     def widened(self, name: str, second: Callable[[], Embed]) -> "Catalogue":
         """The same concepts as a further encoder sees them too."""
         if name not in self._widened:
@@ -56,6 +61,10 @@ class Catalogue:
 
     def rows_of(self, ids: Iterable[str]) -> np.ndarray:
         return np.array(sorted(self.hierarchy.row_of[concept_id] for concept_id in ids))
+
+    def ids_where(self, rows: np.ndarray, chosen: np.ndarray) -> list[tuple[str, ...]]:
+        ids = self.hierarchy.ids
+        return [tuple(ids[row] for row in own[mask]) for own, mask in zip(rows, chosen, strict=True)]
 
     def term(self, concept_id: str) -> Term:
         """A concept as it would arrive if it were new."""

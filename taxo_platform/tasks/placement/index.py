@@ -1,7 +1,6 @@
 """Finding each term's candidate parents, and describing each candidate by features."""
 
 from collections.abc import Iterator
-from zlib import crc32
 
 import numpy as np
 import torch
@@ -12,6 +11,7 @@ from taxo_platform.tasks.placement.mentions import Mentions
 from taxo_platform.tasks.placement.shortlists import Shortlists, stacked
 from taxo_platform.tasks.placement.texts import Texts
 from taxo_platform.tasks.placement.views import Views
+from taxo_platform.tasks.placement.wording import Wording
 
 CANDIDATES = 60
 _VOTERS = 40
@@ -26,7 +26,7 @@ class Index:
         self.texts, self.hierarchy = texts, hierarchy
         self._views = Views(texts, hierarchy)
         self._mentions = Mentions(texts)
-        self._first_words, self._last_words, self._lengths = _outline(texts)
+        self._wording = Wording(texts, hierarchy)
         self._names = _names(texts)
         self._traits = self._concept_traits()
 
@@ -71,7 +71,7 @@ class Index:
             strength = cells_at(strengths, candidates)
             features[kind] = strength
             features[f"{kind}.best"] = (strength > 0) & (strength == strength.max(axis=1, keepdims=True))
-        features |= self._wording(terms, candidates, children)
+        features |= self._wording.features(terms, candidates, children) | self._by_phrases(terms, candidates, children)
         features |= {name: values[candidates] for name, values in self._traits.items()}
         neighbours, nearness = top_columns(similarities["whole"], min(width, _NEIGHBOURS))
         shortlists = Shortlists(
@@ -99,30 +99,15 @@ class Index:
             "from_grandchildren": from_children @ self.hierarchy.parents,
         }
 
-    def _wording(self, terms: Texts, candidates: np.ndarray, children: Relatives) -> dict[str, np.ndarray]:
-        first, last, lengths = _outline(terms)
-        term_rows = np.repeat(np.arange(len(terms)), candidates.shape[1])
-        candidate_words = self.texts.label_counts[candidates.ravel()].sign()
-
-        def shared_words(counts: sparse.csr_matrix) -> np.ndarray:
-            return candidate_words.multiply(counts[term_rows].sign()).sum(axis=1).A.reshape(candidates.shape)
-
-        in_label = shared_words(terms.label_counts)
-        ends_alike = last[children.term_rows] == self._last_words[children.concept_rows]
-        starts_alike = first[children.term_rows] == self._first_words[children.concept_rows]
-        child_lengths = self._lengths[children.concept_rows]
-        defined = np.array([bool(definition) for definition in terms.definition_words])
+    def _by_phrases(self, terms: Texts, candidates: np.ndarray, children: Relatives) -> dict[str, np.ndarray]:
+        scores = self._wording.phrase_similarities(terms)
+        own, of_children = np.take_along_axis(scores, candidates, axis=1), children.pick(scores)
         return {
-            "its_words_in_label": in_label / self._lengths[candidates],
-            "its_words_in_whole": shared_words(terms.whole_counts) / self._lengths[candidates],
-            "label_words_in_it": in_label / lengths[:, None],
-            "same_last_word": last[:, None] == self._last_words[candidates],
-            "same_first_word": first[:, None] == self._first_words[candidates],
-            "length_ratio": np.log(lengths[:, None] / self._lengths[candidates]),
-            "children_ending_alike": children.mean(ends_alike),
-            "children_starting_alike": children.mean(starts_alike),
-            "children_length_gap": children.mean(np.abs(np.log(lengths[children.term_rows] / child_lengths))),
-            "term_defined": np.broadcast_to(defined[:, None], candidates.shape),
+            "phrases.own": own,
+            "phrases.gap": own - own.max(axis=1, keepdims=True),
+            "phrases.child_mean": children.mean(of_children),
+            "phrases.child_max": children.max(of_children),
+            "phrases.vote_from_children": np.log(cells_at(self._votes(scores)["from_children"], candidates) + 1e-3),
         }
 
     def _concept_traits(self) -> dict[str, np.ndarray]:
@@ -133,7 +118,6 @@ class Index:
         def child_mean(per_edge: np.ndarray) -> np.ndarray:
             return np.bincount(edges.col, per_edge, minlength=len(tree)) / families
 
-        shared = texts.label_counts[edges.row].sign().multiply(texts.label_counts[edges.col].sign())
         likeness = np.einsum("ij,ij->i", texts.whole_vectors[edges.row], texts.whole_vectors[edges.col])
         is_leaf = tree.child_counts == 0
         leafy_children = child_mean(is_leaf[edges.row])
@@ -147,7 +131,7 @@ class Index:
             "leafy_children": leafy_children,
             "leafy_siblings": tree.parents @ leafy_children / np.maximum(tree.parent_counts, 1),
             # A family's habits say how much a missing hint should count against it.
-            "children_named_after_it": child_mean(shared.sum(axis=1).A1 / self._lengths[edges.col]),
+            "children_named_after_it": child_mean(self._wording.inherited),
             "children_likeness": child_mean(likeness),
             "concept_defined": np.array([bool(definition) for definition in texts.definition_words]),
         }
@@ -164,13 +148,6 @@ def cells_at(matrix: sparse.csr_matrix, candidates: np.ndarray) -> np.ndarray:
     rows = np.repeat(np.arange(len(candidates)), candidates.shape[1])
     matrix.sum_duplicates()  # Sorts each row, so that look-ups can bisect.
     return np.asarray(matrix[rows, candidates.ravel()]).reshape(candidates.shape)
-
-
-def _outline(texts: Texts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each label's first word and last word as numbers, and its length in words."""
-    labels = [label or ("",) for label in texts.label_words]
-    first, last = (np.array([crc32(label[at].encode()) for label in labels]) for at in (0, -1))
-    return first, last, np.array([len(label) for label in labels], np.float32)
 
 
 def _names(texts: Texts) -> np.ndarray:

@@ -15,6 +15,7 @@ from taxo_platform.progress import Progress
 from taxo_platform.tasks.placement import kinship
 from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.index import CANDIDATES
+from taxo_platform.tasks.placement.paraphrase import paraphrases
 from taxo_platform.tasks.placement.ranking import Ranking
 from taxo_platform.tasks.placement.rescoring import blended, opinions
 from taxo_platform.tasks.placement.texts import Texts
@@ -52,7 +53,7 @@ class RankingPlacer:
                 parents, confidences = ranking.parents[:, :top], self.weights.calibration.confidences(ranking)[:, :top]
                 placed = map(partial(proposal, self.catalogue), block, parents, confidences, cosines)
                 below = kinship.children(self.catalogue, own, parents[:, 0], cosines)
-                proposals += map(_with_kin, placed, below, kinship.paraphrases(self.catalogue, own))
+                proposals += map(_with_kin, placed, below, paraphrases(self.catalogue, own))
                 progress.advance(len(block))
         return proposals
 
@@ -80,8 +81,8 @@ class NearbyPlacer:
         return proposals
 
 
-def _with_kin(placed: Proposal, children: tuple[str, ...], paraphrases: tuple[str, ...]) -> Proposal:
-    same = placed.duplicate_of or paraphrases
+def _with_kin(placed: Proposal, children: tuple[str, ...], paraphrased: tuple[str, ...]) -> Proposal:
+    same = placed.duplicate_of or paraphrased
     # A concept cannot be both above the term and under it.
     return replace(placed, duplicate_of=same, children=() if same or placed.further_parents else children)
 

@@ -86,9 +86,11 @@ class Ranker:
         return replace(self, members=members)
 
     def _standardised(self, options: Options) -> torch.Tensor:
-        if options.feature_names != self.feature_names:
+        """A ranker reads the features that it was trained on, so a stored one serves when others are added."""
+        if not set(self.feature_names) <= set(options.feature_names):
             raise UnavailableError("This model was trained by another version of Taxo Platform. Train again.")
-        return (torch.from_numpy(options.features) - self.centre) / self.spread
+        columns = [options.feature_names.index(name) for name in self.feature_names]
+        return torch.from_numpy(options.features.take(columns, axis=-1)).sub_(self.centre).div_(self.spread)
 
 
 def listwise_loss(scores: torch.Tensor, right: torch.Tensor) -> torch.Tensor:

@@ -16,7 +16,7 @@ from taxo_platform.tasks.placement.rescoring import DEFAULT_BLEND, blended, fit_
 from taxo_platform.tasks.placement.weights import Weights, default_weights
 
 FEWEST_TO_LEARN_FROM = 40
-_PASSES_PER_CONCEPT = 16
+_PASSES_PER_CONCEPT = 24
 _RATE = 3e-3
 # With fewer concepts than this, training keeps closer to the shipped weights.
 _PLENTY = 2000
