@@ -24,7 +24,7 @@ def main(taxonomy: str, vectors: str, terms_file: str | None = None) -> None:
     if not terms_file:
         # This step is not timed, so it may as well be short.
         model.max_seq_length = 32
-    encoded = model.encode([f"{item['label']}: {item['definition']}" for item in items])
+    encoded = model.encode([": ".join(filter(None, (item["label"], item.get("definition")))) for item in items])
     if not terms_file:
         np.save(vectors, encoded)
         return

@@ -32,14 +32,17 @@ def placing(bench: Bench) -> None:
     taxonomy = bench.data / "placement" / _SET / "taxonomy.tsv"
     bench.workspace.ingest(taxonomy, "speed")
     bench.workspace.train("speed")
-    terms, vectors = bench.write("speed-terms", _new_terms(taxonomy)), bench.scratch / "concepts.npy"
+    vectors = bench.scratch / "concepts.npy"
     plain: list[str | Path] = [sys.executable, Path(__file__).with_name("plain_cosine.py"), taxonomy, vectors]
     # Like the product, the plain script has its concepts encoded beforehand.
     subprocess.run(plain, check=True, stderr=subprocess.DEVNULL)
-    theirs = measured([*plain, terms])
-    ours = measured([sys.executable, "-m", "taxo_platform.cli", "place", "speed", terms])
-    bench.print_row(f"plain cosine, {TERMS:,} terms", _SET, theirs)
-    bench.print_row(f"taxo place, {TERMS:,} terms", _SET, ours | {"times as fast": theirs["seconds"] / ours["seconds"]})
+    for title, table in (("terms", _new_terms(taxonomy)), ("labels", _new_terms(taxonomy).only("label"))):
+        terms = bench.write("speed-terms", table)
+        theirs = measured([*plain, terms])
+        ours = measured([sys.executable, "-m", "taxo_platform.cli", "place", "speed", terms])
+        bench.print_row(f"plain cosine, {TERMS:,} {title}", _SET, theirs)
+        ratio = {"times as fast": theirs["seconds"] / ours["seconds"]}
+        bench.print_row(f"taxo place, {TERMS:,} {title}", _SET, ours | ratio)
 
 
 def against_peer(bench: Bench) -> None:

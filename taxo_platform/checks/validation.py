@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import cache
 from string import Template
 from typing import Any
 
@@ -34,10 +35,15 @@ def serve() -> None:
         print(json.dumps([asdict(result) for result in results], default=str), file=answers, flush=True)
 
 
-def _validate(gx: Any, url: str, suite: Suite, tables: Mapping[str, str]) -> list[CheckResult]:
+@cache
+def _source(gx: Any, url: str) -> Any:
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = gx.data_context.types.base.ProgressBarsConfig(globally=False)
-    source = context.data_sources.add_postgres("store", connection_string=url)
+    return context.data_sources.add_postgres("store", connection_string=url)
+
+
+def _validate(gx: Any, url: str, suite: Suite, tables: Mapping[str, str]) -> list[CheckResult]:
+    source = _source(gx, url)
     try:
         asset = source.add_query_asset(suite.name, query=f"SELECT * FROM {tables[suite.name]}")
         expectations = [
@@ -49,6 +55,8 @@ def _validate(gx: Any, url: str, suite: Suite, tables: Mapping[str, str]) -> lis
         batch = asset.add_batch_definition_whole_table("staged").get_batch()
         report = batch.validate(gx.ExpectationSuite(suite.name, expectations), result_format="COMPLETE")
     finally:
+        for name in source.get_asset_names():
+            source.delete_asset(name)
         source.get_engine().dispose()
     outcomes = {outcome.expectation_config.description: outcome for outcome in report.results}
     return [_result(suite, check, outcomes[check.name]) for check in suite.checks]

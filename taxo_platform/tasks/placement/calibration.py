@@ -15,6 +15,9 @@ _NEVER_CERTAIN = 1e-3
 _LONGEST_LEAD = 7.0
 # A term whose nearest concept has this cosine is as likely as not from another field.
 _STRANGER, _STRANGER_WIDTH = 0.27, 0.035
+# Curators' additions are right less often than held-out concepts with the same signs, by this much in log-odds.
+_NEWNESS = 0.2
+_CONSTANT = 3  # its place among the signs
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Calibration:
     @classmethod
     def neutral(cls) -> Self:
         return cls(np.array([[1.0, 0, 0, 0, 0]] * 2))
+
+    def for_new_terms(self) -> Self:
+        weights = self.weights.copy()
+        weights[0, _CONSTANT] -= _NEWNESS
+        return type(self)(weights)
 
     def confidences(self, ranking: Ranking) -> np.ndarray:
         signs = _signs(ranking)

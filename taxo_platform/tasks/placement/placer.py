@@ -44,13 +44,14 @@ class RankingPlacer:
         proposals: list[Proposal] = []
         progress = Progress("Placing terms", len(terms))
         allowed = None if among is None else self.catalogue.rows_of(among)
+        calibration = self.weights.calibration.for_new_terms()
         for start in range(0, len(terms), _TERMS_PER_LOT):
             texts = Texts.of(terms[start : start + _TERMS_PER_LOT], self.catalogue.embed)
             for shortlists, cosines in self.catalogue.index.shortlists(texts, max(CANDIDATES, top), allowed):
                 rows = np.arange(len(proposals), len(proposals) + len(shortlists))
                 block, own = terms[rows[0] : rows[-1] + 1], texts.take(rows - start)
                 ranking = self._reconsidered(block, self.weights.ranker.rank(shortlists))
-                parents, confidences = ranking.parents[:, :top], self.weights.calibration.confidences(ranking)[:, :top]
+                parents, confidences = ranking.parents[:, :top], calibration.confidences(ranking)[:, :top]
                 placed = map(partial(proposal, self.catalogue), block, parents, confidences, cosines)
                 below = kinship.children(self.catalogue, own, parents[:, 0], cosines)
                 proposals += map(_with_kin, placed, below, paraphrases(self.catalogue, own))
