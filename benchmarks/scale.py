@@ -39,8 +39,8 @@ def generated(bench: Bench) -> None:
 
 
 def wordnet(bench: Bench) -> None:
-    """By labels alone. Leaves are taken out and placed again, by exact search and by the index."""
-    concepts = [concept for concept in read_taxonomy(WORDNET).concepts if concept.live]
+    """The nouns, by labels alone. Leaves are taken out and placed again, by exact search and by the index."""
+    concepts = [concept for concept in read_taxonomy(WORDNET).concepts if concept.id.endswith("-n")]
     rows: list[Row] = [(c.id, c.label, c.parents) for c in concepts]
     inner = {parent for concept in concepts for parent in concept.parents}
     asked = random.Random(0).sample([row for row in rows if row[2] and row[0] not in inner], _TERMS)

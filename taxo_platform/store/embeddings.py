@@ -66,6 +66,8 @@ class StoredEmbeddings:
             zip(texts, map(text_key, texts.values()), strict=True),
         )
         run(connection, "ANALYZE linked")
+        # The planner takes a taxonomy that its statistics lack for one row, and would compare each row with all.
+        run(connection, "SET LOCAL enable_nestloop = off")
         run(
             connection,
             """MERGE INTO taxo_store.concept_embeddings m
@@ -82,6 +84,7 @@ class StoredEmbeddings:
                WHERE taxonomy = :taxonomy AND NOT EXISTS (SELECT FROM linked n WHERE n.id = m.id)""",
             taxonomy=taxonomy,
         )
+        run(connection, "SET LOCAL enable_nestloop TO DEFAULT")
         run(
             connection,
             "ANALYZE (SKIP_LOCKED) taxo_store.concept_embeddings, taxo_store.embeddings (encoder_id, text_key)",

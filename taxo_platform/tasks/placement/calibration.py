@@ -15,8 +15,8 @@ _NEVER_CERTAIN = 1e-3
 _LONGEST_LEAD = 7.0
 # A term whose nearest concept has this cosine is as likely as not from another field.
 _STRANGER, _STRANGER_WIDTH = 0.27, 0.035
-# Curators' additions are right less often than held-out concepts with the same signs, by this much in log-odds.
-_NEWNESS = 0.2
+# New terms are right less often than held-out concepts with the same signs, by this much in log-odds.
+_NEWNESS = 0.1
 _CONSTANT = 3  # its place among the signs
 
 
