@@ -16,7 +16,9 @@ TASK = "term-typing"
 def main(encoder: str, language_model: str) -> None:
     given = json.load(sys.stdin)
     with redirect_stdout(sys.stderr):
-        learner = AutoRAGLearner(AutoRetrieverLearner(top_k=5), AutoLLMLearner(StandardizedPrompting, LabelMapper()))
+        # Its default token is an empty string, which Hugging Face's client cannot send.
+        judge = AutoLLMLearner(StandardizedPrompting, LabelMapper(), token=None)
+        learner = AutoRAGLearner(AutoRetrieverLearner(top_k=5), judge)
         learner.load(encoder, language_model)
         learner.fit(given["labels"], task=TASK, ontologizer=False)
         started = time.perf_counter()

@@ -64,7 +64,7 @@ def against_peer(bench: Bench) -> None:
         # A mark of its own keeps every text from having a stored vector.
         fresh = [Term(t["id"], t["label"], f"{t['definition']} {uuid4().hex[:4]}") for t in terms]
         seconds = _seconds(workspace.place, "peer", fresh, **options)
-        one = median(_seconds(workspace.place, "peer", [f"new {t['label']}"], **options) for t in terms[:5])
+        one = median(_seconds(workspace.place, "peer", [f"new {t['label']}"], **options) for t in terms[:21])
         figures = {"s/term": seconds / len(terms), "times as fast": theirs["seconds"] / seconds, "one term, s": one}
         bench.print_row(f"taxo place, {effort}", folder.name, figures)
 

@@ -55,8 +55,8 @@ def _validate(gx: Any, url: str, suite: Suite, tables: Mapping[str, str]) -> lis
         batch = asset.add_batch_definition_whole_table("staged").get_batch()
         report = batch.validate(gx.ExpectationSuite(suite.name, expectations), result_format="COMPLETE")
     finally:
-        for name in source.get_asset_names():
-            source.delete_asset(name)
+        # `delete_asset` would also write the whole configuration out as YAML.
+        source.assets.clear()
         source.get_engine().dispose()
     outcomes = {outcome.expectation_config.description: outcome for outcome in report.results}
     return [_result(suite, check, outcomes[check.name]) for check in suite.checks]

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,11 +35,11 @@ class Encoder:
         """One float16 row for each text, which is also how vectors are stored."""
         model = self._model
         vectors, progress = np.empty((len(texts), model.dimension), np.float16), Progress("Embedding texts", len(texts))
-        with ThreadPool(model.threads) as threads:
+        with ThreadPoolExecutor(model.threads) as threads:
             for start in range(0, len(texts), _TEXTS_PER_CHUNK):
                 tokens = model.tokens(list(texts[start : start + _TEXTS_PER_CHUNK]))
                 batches = list(_batches(tokens, model.tokens_per_batch))
-                found = threads.imap(model.pooled, [[tokens[row] for row in rows] for rows in batches])
+                found = threads.map(model.pooled, [[tokens[row] for row in rows] for rows in batches])
                 for rows, pooled in zip(batches, found, strict=True):
                     vectors[start:][rows] = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
                     progress.advance(len(rows))

@@ -17,6 +17,7 @@ from taxo_platform.store import releases
 from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.joint import jointly
 from taxo_platform.tasks.placement.placer import RankingPlacer
+from taxo_platform.tasks.placement.practice import practise
 
 
 def backtest(context: Context, name: str, first: int | None, last: int | None, options: ModelOptions) -> Replayed:
@@ -44,7 +45,7 @@ def backtest(context: Context, name: str, first: int | None, last: int | None, o
             seen = saved.widened(context, old, train.best_recipe(encoder, old))
             weights, tuned = train.fit_best(context, run, seen, options)
         else:
-            seen, weights, tuned = old, train.fit_ranker(run, old, options.seed), None
+            seen, weights, tuned = old, train.fit_ranker(run, old, practise(old, options.seed), options.seed), None
         held_out = {"held_out_hit@1": run.metrics["hit@1"]} if "hit@1" in run.metrics else {}
         alone = RankingPlacer(seen, weights, tuned.model if tuned else None).place(terms, RANKS_SCORED)
         names = old_id | {term.id: term_as_parent(term) for term in terms}

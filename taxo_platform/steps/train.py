@@ -1,6 +1,7 @@
 """Training a placement model, and deciding whether it becomes the active one."""
 
 import json
+from collections.abc import Callable
 
 from sqlalchemy import Connection
 
@@ -21,7 +22,7 @@ from taxo_platform.tasks.curriculum import default_curriculum, paper_curriculum,
 from taxo_platform.tasks.placement import training
 from taxo_platform.tasks.placement.catalogue import Catalogue
 from taxo_platform.tasks.placement.paper import PaperPlacer
-from taxo_platform.tasks.placement.practice import practise
+from taxo_platform.tasks.placement.practice import Practice, practise
 from taxo_platform.tasks.placement.weights import Weights
 
 # A fall in hit@1 is reported when it passes this, and two standard errors.
@@ -37,8 +38,16 @@ def train(context: Context, name: str, options: ModelOptions) -> TrainedModel:
         log.info("Training on %s, release %d, at effort %s", name, taxonomy.release, options.effort)
         encoder = tune.encoder_for(context, taxonomy, options)
         catalogue = nearby.to_learn_from(context, taxonomy, encoder)
+        practice = practise(catalogue, options.seed) if options.effort == "fast" else None
+
+        def assess(model: Model) -> dict[str, float]:
+            # Holding concepts out is half of the work, and need not be done again for the same encoder.
+            if practice and saved.encoder_of(model) == encoder:
+                return training.assess(catalogue, practice, saved.weights_of(context, model))
+            return held_out(context, taxonomy, model, options.seed)
+
         if options.effort == "fast":
-            files, tuned = {saved.WEIGHTS: fit_ranker(run, catalogue, options.seed).to_bytes()}, None
+            files, tuned = {saved.WEIGHTS: fit_ranker(run, catalogue, practice, options.seed).to_bytes()}, None
         elif options.method == "default":
             recipe = best_recipe(encoder, catalogue)
             weights, tuned = fit_best(context, run, saved.widened(context, catalogue, recipe), options)
@@ -47,7 +56,7 @@ def train(context: Context, name: str, options: ModelOptions) -> TrainedModel:
             files, tuned = _fit_paper(context, run, catalogue, options)
         with context.database.transaction() as connection:
             earlier = registry.find(connection, name, options.effort, options.method)
-        wins = _no_worse(context, run, taxonomy, next((m for m in earlier if m.active), None), options.seed)
+        wins = _no_worse(run, next((m for m in earlier if m.active), None), assess)
         model = tune.saved_model(context, run, taxonomy, options, encoder, files, tuned)
         with run.publishing() as connection:
             model = registry.add(connection, model)
@@ -84,8 +93,8 @@ def held_out(context: Context, taxonomy: Taxonomy, model: Model, seed: int) -> d
     return training.assess(placer.catalogue, practice, placer.weights, placer.language_model)
 
 
-def fit_ranker(run: Run, catalogue: Catalogue, seed: int) -> Weights:
-    trained = training.train(catalogue, practise(catalogue, seed), seed)
+def fit_ranker(run: Run, catalogue: Catalogue, practice: Practice | None, seed: int) -> Weights:
+    trained = training.train(catalogue, practice, seed)
     # A taxonomy with nothing to hold out has not yet shown that the encoder loads.
     catalogue.embed([catalogue.concepts[0].label])
     run.metrics |= trained.metrics
@@ -125,11 +134,11 @@ def _fit_paper(
     return {saved.RECIPE: json.dumps({"k": options.k, "accuracy": run.metrics.get("hit@1", 0.0)}).encode()}, tuned
 
 
-def _no_worse(context: Context, run: Run, taxonomy: Taxonomy, active: Model | None, seed: int) -> bool:
+def _no_worse(run: Run, active: Model | None, assess: Callable[[Model], dict[str, float]]) -> bool:
     if active is None or "hit@1" not in run.metrics:
         return True
     try:
-        to_beat = held_out(context, taxonomy, active, seed)["hit@1"]
+        to_beat = assess(active)["hit@1"]
     except UnavailableError as error:
         log.warning("The active model %d is replaced, because it cannot be loaded. %s", active.id, error)
         return True

@@ -2,13 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from taxo_platform.domain.errors import InputError, NotFoundError
 from taxo_platform.models import defaults
-from taxo_platform.models.causal import CausalModel
 from taxo_platform.models.device import best_device
 from taxo_platform.models.hub import ModelFiles, locate
-from taxo_platform.models.local import LocalModel
 from taxo_platform.progress import log
 from taxo_platform.steps import saved
 from taxo_platform.steps.context import Context
@@ -18,6 +17,10 @@ from taxo_platform.store import registry
 from taxo_platform.store.registry import Model
 from taxo_platform.store.taxonomies import Taxonomy
 from taxo_platform.tasks.curriculum import Curriculum
+
+if TYPE_CHECKING:
+    from taxo_platform.models.causal import CausalModel
+    from taxo_platform.models.local import LocalModel
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Tuned:
-    model: CausalModel
+    model: "CausalModel"
     adapter: bytes | None
     checkpoint: str | None = None
 
@@ -77,6 +80,8 @@ def tune(context: Context, run: Run, start: Start, curriculum: Curriculum | None
     if curriculum is None:
         return Tuned(context.language_model(start.files, adapter), adapter)
 
+    from taxo_platform.models.causal import CausalModel
+
     context.release_language_model()
     model = CausalModel(start.files)
     learned, checkpoint = in_place(context, run, model, adapter, curriculum, options)
@@ -84,7 +89,12 @@ def tune(context: Context, run: Run, start: Start, curriculum: Curriculum | None
 
 
 def in_place(
-    context: Context, run: Run, model: LocalModel, adapter: bytes | None, curriculum: Curriculum, options: ModelOptions
+    context: Context,
+    run: Run,
+    model: "LocalModel",
+    adapter: bytes | None,
+    curriculum: Curriculum,
+    options: ModelOptions,
 ) -> tuple[bytes | None, str]:
     """Tune a loaded model, going on from an adapter. Gives the adapter that it ends with, and its checkpoint."""
     from taxo_platform.models.tuning import Tuning
