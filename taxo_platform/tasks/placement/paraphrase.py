@@ -13,7 +13,7 @@ from taxo_platform.tasks.placement.weights import shipped_ranker
 
 _NAMESAKES = 3
 # Most new terms are no duplicates, so a paraphrase is flagged only when it is far more likely than not.
-_LIKELY_SAME = 0.7
+_LIKELY_SAME = 0.8
 _OF_DEFINITION = ("whole", "child.whole", "child.defined")
 _NEGATIONS = ("non", "un", "in", "im", "ir", "a", "an", "ab", "de", "dis", "anti")
 _DIFFERENCE = (

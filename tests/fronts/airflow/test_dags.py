@@ -52,7 +52,7 @@ assert not {{"torch", "great_expectations"}} & sys.modules.keys()"""
     printed = subprocess.check_output(
         [sys.executable, "-c", code], text=True, env=os.environ | {"AIRFLOW_HOME": str(tmp_path)}
     )
-    by_effort = ("discover", "evaluate", "extract", "place", "place_shard", "relate", "train", "type")
+    by_effort = ("discover", "evaluate", "extract", "place", "place_shard", "relate", "train", "type", "type_shard")
     assert set(printed.split()) == {"construct", "expand", "pretrain", *(f"{task}_best" for task in by_effort)}
 
 
